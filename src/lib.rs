@@ -1,0 +1,6 @@
+//! irisilo tells you what a breach of an iris recognition system costs.
+
+pub mod population;
+pub mod random;
+mod simd;
+pub mod template;
