@@ -1,7 +1,12 @@
 //! Where eyes come from: a synthetic model, template files or images.
 
 mod gallery;
+mod generator;
 mod log_gabor;
+mod source;
+mod synthetic;
 
 pub use gallery::{Eye, Gallery};
 pub use log_gabor::LogGabor;
+pub use source::Population;
+pub use synthetic::Synthetic;
