@@ -3,4 +3,5 @@
 pub mod population;
 pub mod random;
 mod simd;
+pub mod stats;
 pub mod template;
