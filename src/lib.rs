@@ -1,5 +1,7 @@
 //! irisilo tells you what a breach of an iris recognition system costs.
 
+pub mod ising;
+mod lanes;
 pub mod population;
 pub mod random;
 mod simd;
