@@ -2,6 +2,7 @@
 
 mod gallery;
 mod generator;
+pub mod image;
 mod log_gabor;
 mod source;
 mod synthetic;
