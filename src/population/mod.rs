@@ -1,5 +1,6 @@
 //! Where eyes come from: a synthetic model, template files or images.
 
+mod files;
 mod gallery;
 mod generator;
 pub mod image;
@@ -7,6 +8,7 @@ mod log_gabor;
 mod source;
 mod synthetic;
 
+pub use files::{LoadError, LoadOptions, Loaded, Written, check_output, load, load_one, write_npz};
 pub use gallery::{Eye, Gallery};
 pub use log_gabor::LogGabor;
 pub use source::Population;
