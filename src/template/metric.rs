@@ -45,7 +45,9 @@ impl Metric {
             Self::Hamming => differing / valid,
             Self::ModifiedHamming => (2.0 * differing + bits - valid) / (2.0 * bits),
             Self::OpenIris => normalised(differing / valid, OPEN_IRIS_MEAN, OPEN_IRIS_GRADIENT * valid + 0.5),
-            Self::Daugman => normalised(differing / valid, 0.5, (valid / (DAUGMAN_VALID_SHARE * bits)).sqrt()),
+            Self::Daugman => {
+                normalised(differing / valid, 0.5, (valid / (DAUGMAN_VALID_SHARE * bits)).sqrt())
+            }
         })
     }
 }

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use alphanumeric_sort::{compare_path, compare_str};
 use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
+use super::Loaded;
 use super::error::{LoadError, Problem, printable};
 use super::format::{Format, Item};
 use super::listing::Entry;
-use super::Loaded;
 use crate::population::{Eye, Gallery};
 use crate::template::{Capture, Geometry};
 
@@ -32,16 +32,23 @@ impl File {
 }
 
 /// Sorts the captures by eye. `notes` follow the summary.
-pub(super) fn gather(source: &Path, mut files: Vec<File>, mut notes: Vec<String>) -> Result<Loaded, LoadError> {
+pub(super) fn gather(
+    source: &Path,
+    mut files: Vec<File>,
+    mut notes: Vec<String>,
+) -> Result<Loaded, LoadError> {
     let failures: Vec<String> = files.iter().flat_map(failures).collect();
     let Some(geometry) = common_geometry(&files)? else {
-        let cause = format!("no template could be acquired ({})", failures.first().map_or("", String::as_str));
+        let cause =
+            format!("no template could be acquired ({})", failures.first().map_or("", String::as_str));
         return Err(Problem::new(cause, "use near-infrared close-ups with one whole iris in each").at(source));
     };
     notes.extend(judge_masks(&files)?);
     notes.extend(copies(&files));
     // Files that name their own eyes keep their order, so that an export reads back as it was.
-    files.sort_by(|a, b| compare_str(a.entry.eye.as_deref().unwrap_or(""), b.entry.eye.as_deref().unwrap_or("")));
+    files.sort_by(|a, b| {
+        compare_str(a.entry.eye.as_deref().unwrap_or(""), b.entry.eye.as_deref().unwrap_or(""))
+    });
     let gallery = Gallery { geometry, eyes: group(files) };
     notes.insert(0, summary(&gallery));
     if !failures.is_empty() {
@@ -60,7 +67,8 @@ fn failures(file: &File) -> impl Iterator<Item = String> {
 }
 
 fn common_geometry(files: &[File]) -> Result<Option<Geometry>, LoadError> {
-    let mut all = files.iter().flat_map(|file| file.captures().map(|c| (&file.entry.path, c.template.geometry())));
+    let mut all =
+        files.iter().flat_map(|file| file.captures().map(|c| (&file.entry.path, c.template.geometry())));
     let Some((first, expected)) = all.next() else { return Ok(None) };
     match all.find(|(_, found)| *found != expected) {
         Some((path, found)) => Err(Problem::MixedGeometry { found, expected, first: first.clone() }.at(path)),
@@ -70,14 +78,16 @@ fn common_geometry(files: &[File]) -> Result<Option<Geometry>, LoadError> {
 
 fn valid_share<'a>(captures: impl Iterator<Item = &'a Capture>) -> f64 {
     let masks = captures.map(|capture| capture.template.mask());
-    let (valid, bits) = masks.fold((0, 0), |(valid, bits), mask| (valid + mask.count_ones(), bits + mask.len()));
+    let (valid, bits) =
+        masks.fold((0, 0), |(valid, bits), mask| (valid + mask.count_ones(), bits + mask.len()));
     valid as f64 / bits as f64
 }
 
 /// Refuses masks that look inverted, or notes a few that may be closed eyes.
 fn judge_masks(files: &[File]) -> Result<Option<String>, LoadError> {
     let is_sparse = |file: &&File| valid_share(file.captures()) < SPARSE_VALID_SHARE;
-    let sparse: Vec<_> = files.iter().filter(|file| file.entry.format != Format::Image).filter(is_sparse).collect();
+    let sparse: Vec<_> =
+        files.iter().filter(|file| file.entry.format != Format::Image).filter(is_sparse).collect();
     let Some(first) = sparse.first() else { return Ok(None) };
     let templates = files.iter().flat_map(File::captures).count();
     if sparse.iter().flat_map(|file| file.captures()).count() * SPARSE_ONE_IN <= templates {
@@ -91,7 +101,8 @@ fn judge_masks(files: &[File]) -> Result<Option<String>, LoadError> {
     };
     let meaning = if first.entry.format == Format::Mat { "noise" } else { "a valid bit" };
     let cause = format!("only {percent:.0}% of its bits are valid, so the mask is probably inverted{others}");
-    let way_out = format!("save it so that 1 marks {meaning}, or leave the file out if the eye is really hidden");
+    let way_out =
+        format!("save it so that 1 marks {meaning}, or leave the file out if the eye is really hidden");
     Err(Problem::new(cause, way_out).at(&first.entry.path))
 }
 
@@ -102,7 +113,9 @@ fn copies(files: &[File]) -> Option<String> {
     let mut copies = all.filter(|(_, template)| !seen.insert(Xxh3DefaultBuilder.hash_one(template)));
     let first = copies.next()?.0.entry.path.display();
     let count = counted(1 + copies.count(), "template");
-    Some(format!("found {count} identical to an earlier one, first in {first}; copies always match each other"))
+    Some(format!(
+        "found {count} identical to an earlier one, first in {first}; copies always match each other"
+    ))
 }
 
 fn group(files: Vec<File>) -> Vec<Eye> {
@@ -140,6 +153,7 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
 pub(super) fn some_of(mut paths: Vec<PathBuf>) -> String {
     const SHOWN: usize = 3;
     paths.sort_by(|a, b| compare_path(a, b));
-    let shown = paths.iter().take(SHOWN).map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
+    let shown =
+        paths.iter().take(SHOWN).map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
     if paths.len() > SHOWN { format!("{shown} and {} more", paths.len() - SHOWN) } else { shown }
 }

@@ -38,7 +38,10 @@ impl Encoding {
             let target = folder.join(within).with_added_extension("png");
             write_overlay(encoded, &target).at(&target)?;
         }
-        Ok(Item { eye: None, capture: encoded.map(|encoded| encoded.capture).map_err(|error| error.to_string()) })
+        Ok(Item {
+            eye: None,
+            capture: encoded.map(|encoded| encoded.capture).map_err(|error| error.to_string()),
+        })
     }
 }
 
@@ -46,7 +49,10 @@ fn prepare(folder: &Path, source: &Path) -> Result<(), Problem> {
     let whole = std::path::absolute(folder)?;
     let existing = whole.ancestors().find_map(|ancestor| ancestor.canonicalize().ok()).unwrap_or_default();
     if existing.starts_with(source.canonicalize()?) {
-        return Err(Problem::new("overlays among the images would be read as eyes", "choose a folder outside them"));
+        return Err(Problem::new(
+            "overlays among the images would be read as eyes",
+            "choose a folder outside them",
+        ));
     }
     fs::create_dir_all(folder)?;
     match fs::read_dir(folder)?.next() {

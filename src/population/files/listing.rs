@@ -52,7 +52,8 @@ impl Listing {
     }
 
     fn manifest(path: &Path, rows: Vec<manifest::Row>) -> Self {
-        let entries = rows.into_iter().map(|row| Entry { path: row.path, format: row.format, eye: Some(row.eye) });
+        let entries =
+            rows.into_iter().map(|row| Entry { path: row.path, format: row.format, eye: Some(row.eye) });
         Self { origin: Origin::Manifest(path.into()), entries: entries.collect(), strays: Vec::new() }
     }
 
@@ -80,7 +81,8 @@ impl Listing {
 
     /// The manifest at the top of the folder, if there is one.
     fn manifest_among(root: &Path, files: &[PathBuf]) -> Result<Option<Self>, LoadError> {
-        let is_table = |path: &&PathBuf| path.parent() == Some(root) && Format::of(path) == Some(Format::Manifest);
+        let is_table =
+            |path: &&PathBuf| path.parent() == Some(root) && Format::of(path) == Some(Format::Manifest);
         let mut tables: Vec<_> = files.iter().filter(is_table).collect();
         tables.sort();
         let mut found: Option<(&PathBuf, _)> = None;
@@ -108,7 +110,8 @@ fn walk(root: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), LoadError> {
             Ok(entry) => entry,
             Err(error) if error.path().is_some_and(is_hidden) => continue,
             Err(error) => {
-                let cause = error.io_error().map_or("it links to a folder above it".into(), ToString::to_string);
+                let cause =
+                    error.io_error().map_or("it links to a folder above it".into(), ToString::to_string);
                 let path = error.path().unwrap_or(root);
                 return Err(Problem::new(cause, "mend it, or move it out of the folder").at(path));
             }

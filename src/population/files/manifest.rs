@@ -40,7 +40,8 @@ pub(super) fn read(path: &Path) -> Result<Vec<Row>, Problem> {
     // The csv crate counts only line feeds as lines.
     let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
     let table = [b',', b';', b'\t', b'|'].into_iter().find_map(|delimiter| Table::find(&text, delimiter));
-    let table = table.ok_or(Problem::Foreign("a manifest whose header row has the columns `path` and `eye`"))?;
+    let table =
+        table.ok_or(Problem::Foreign("a manifest whose header row has the columns `path` and `eye`"))?;
     table.check_columns()?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut listed = BTreeMap::new();
@@ -73,17 +74,21 @@ fn heads(record: &StringRecord) -> Vec<String> {
 impl Table {
     fn find(text: &str, delimiter: u8) -> Option<Self> {
         let mut builder = ReaderBuilder::new();
-        let reader = builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+        let reader =
+            builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
         // Flexible records of valid UTF-8 in memory have no way to fail.
         let mut records = reader.into_records().map_while(Result::ok);
         let (heads, path, eye) = records.by_ref().take(MAX_TITLE_ROWS).find_map(|record| {
             let heads = heads(&record);
-            let column = |names: &[&str]| names.iter().find_map(|name| heads.iter().position(|head| head == name));
+            let column =
+                |names: &[&str]| names.iter().find_map(|name| heads.iter().position(|head| head == name));
             let (path, eye) = (column(&PATH_HEADS)?, column(&EYE_HEADS)?);
             Some((heads, path, eye))
         })?;
-        let is_header = |record: &StringRecord| !cell(record, path).contains('.') && self::heads(record) == heads;
-        let filled = records.filter(|record| record.iter().any(|cell| !cell.trim().is_empty()) && !is_header(record));
+        let is_header =
+            |record: &StringRecord| !cell(record, path).contains('.') && self::heads(record) == heads;
+        let filled =
+            records.filter(|record| record.iter().any(|cell| !cell.trim().is_empty()) && !is_header(record));
         let numbered = filled.map(|record| {
             // A record's position is that of any blank lines before it.
             let (line, byte) = record.position().map_or((0, 0), |at| (at.line(), at.byte() as usize));
@@ -108,7 +113,10 @@ impl Table {
     fn row(&self, record: &StringRecord, folder: &Path) -> Result<Row, Problem> {
         let (path, eye) = (cell(record, self.path), cell(record, self.eye));
         if record.iter().skip(self.heads.len()).any(|cell| !cell.trim().is_empty()) {
-            return Err(Problem::new("it has more cells than the header", "put quotes round a cell with a comma"));
+            return Err(Problem::new(
+                "it has more cells than the header",
+                "put quotes round a cell with a comma",
+            ));
         }
         if path.is_empty() || eye.is_empty() {
             let empty = if path.is_empty() { "path" } else { "eye" };

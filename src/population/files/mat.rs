@@ -38,7 +38,8 @@ pub(super) fn parse(file: &[u8]) -> Result<Template, Problem> {
         return Err(Problem::new(cause, "save them in the same shape"));
     }
     if width % 2 == 1 || width < rows {
-        let way_out = "save one row per ring, with real and imaginary bits alternating along it, as in 20 x 480";
+        let way_out =
+            "save one row per ring, with real and imaginary bits alternating along it, as in 20 x 480";
         return Err(Problem::new(format!("`template` is {rows} x {width}"), way_out));
     }
     let geometry = Geometry::new(2, rows, width / 2)?;
@@ -50,7 +51,8 @@ pub(super) fn parse(file: &[u8]) -> Result<Template, Problem> {
 
 /// `template` and `mask`, where the file has them.
 fn variables(file: &[u8]) -> Result<[Option<Matrix>; 2], Problem> {
-    let (header, mut rest) = file.split_at_checked(HEADER_BYTES).ok_or(Problem::damaged("it ends too soon"))?;
+    let (header, mut rest) =
+        file.split_at_checked(HEADER_BYTES).ok_or(Problem::damaged("it ends too soon"))?;
     let big_endian = match &header[HEADER_BYTES - 4..] {
         b"\0\x01IM" => false,
         b"\x01\0MI" => true,
@@ -103,8 +105,10 @@ impl Elements<'_> {
         let (kind, mut data) = self.element(8 * count)?;
         let number = self.number(kind).filter(|number| number.bytes * count == data.len());
         let number = number.ok_or_else(|| Problem::damaged(format!("`{name}` does not fill its shape")))?;
-        // The checksum is at the end.
-        io::copy(&mut self.source.take(64), &mut io::sink())?;
+        // Reaching the end tests the checksum.
+        if self.source.read(&mut [0])? > 0 {
+            return Err(Problem::damaged(format!("`{name}` is longer than it says")));
+        }
         found[slot] = Some(Matrix { rows, width, bits: number.narrow_to_bits(name, &mut data)?.to_vec() });
         Ok(())
     }

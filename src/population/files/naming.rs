@@ -50,7 +50,10 @@ impl Name {
             stem.set_extension("");
         }
         let parts: Vec<_> = stem.iter().rev().take(3).map(|part| part.to_string_lossy()).collect();
-        Self { tail: parts.iter().rev().flat_map(|part| ["/", part]).collect::<String>().to_uppercase(), tiff }
+        Self {
+            tail: parts.iter().rev().flat_map(|part| ["/", part]).collect::<String>().to_uppercase(),
+            tiff,
+        }
     }
 
     fn stem(&self) -> &str {
@@ -95,7 +98,8 @@ pub(super) fn eyes(paths: &[&Path]) -> Result<(Vec<String>, &'static str), LoadE
 }
 
 fn odd_one_out(paths: &[&Path], names: &[Name]) -> LoadError {
-    let followers = |convention: &Convention| names.iter().filter(|name| convention.eye(name).is_some()).count();
+    let followers =
+        |convention: &Convention| names.iter().filter(|name| convention.eye(name).is_some()).count();
     let best = CONVENTIONS.iter().rev().max_by_key(|convention| followers(convention)).expect("not empty");
     let odd = names.iter().position(|name| best.eye(name).is_none()).unwrap_or(0);
     let problem = match followers(best) {

@@ -36,7 +36,8 @@ pub(super) fn read(path: &Path) -> Result<Vec<Item>, Problem> {
     let mut eyes = archive.has("eye").then(|| archive.eyes(count)).transpose()?.map(Vec::into_iter);
     let bits = |name| Archive::open(path)?.array(name)?.bits(count, geometry);
     let responses = || archive.has("response").then(|| archive.array("response")?.responses(count, geometry));
-    let ((codes, masks), responses) = rayon::join(|| rayon::join(|| bits("code"), || bits("mask")), responses);
+    let ((codes, masks), responses) =
+        rayon::join(|| rayon::join(|| bits("code"), || bits("mask")), responses);
     let pairs = codes?.into_iter().zip(masks?);
     let mut responses = responses.transpose()?.map(Vec::into_iter);
     let items = pairs.map(|(code, mask)| {
@@ -72,13 +73,16 @@ impl Archive {
             return Err(Problem::Foreign("the arrays `code`, `mask` and `eye`"));
         }
         let shape = self.array("code")?.shape().to_vec();
-        let [count @ 1.., planes, rows, columns] = shape[..] else {
+        let [count @ (1..), planes, rows, columns] = shape[..] else {
             let way_out = "save at least one template, shaped (templates, planes, rows, columns)";
             return Err(Problem::new(format!("`code` has the shape {shape:?}"), way_out));
         };
         if planes > columns {
             let way_out = "transpose it to (templates, planes, rows, columns)";
-            return Err(Problem::new(format!("`code` has the shape {shape:?}, with more planes than columns"), way_out));
+            return Err(Problem::new(
+                format!("`code` has the shape {shape:?}, with more planes than columns"),
+                way_out,
+            ));
         }
         check_count(count)?;
         let geometry = Geometry::new(planes as usize, rows as usize, columns as usize)?;

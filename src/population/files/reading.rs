@@ -54,14 +54,19 @@ pub(super) fn read(
 impl Reader<'_> {
     /// Files that the user chose one by one, so none is a stray.
     fn chosen(&self, entries: Vec<Entry>) -> Result<Vec<File>, LoadError> {
-        if let Some(entry) = entries.iter().find(|entry| self.options.images_only && entry.format != Format::Image) {
-            return Err(Problem::new("it is not an image", "convert templates with `irisilo export`").at(&entry.path));
+        if let Some(entry) =
+            entries.iter().find(|entry| self.options.images_only && entry.format != Format::Image)
+        {
+            return Err(
+                Problem::new("it is not an image", "convert templates with `irisilo export`").at(&entry.path)
+            );
         }
         self.each(entries, |_, error| Err(error))
     }
 
     fn folder(&mut self, entries: Vec<Entry>) -> Result<Vec<File>, LoadError> {
-        let (mut images, mut others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|e| e.format == Format::Image);
+        let (mut images, mut others): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|e| e.format == Format::Image);
         if self.options.images_only {
             self.strays.extend(others.drain(..).map(|entry| entry.path));
         }
@@ -76,7 +81,8 @@ impl Reader<'_> {
         // A file named like a capture is a broken template, unless it may describe a file of another kind.
         let mut formats: Vec<Format> = files.iter().map(|file| file.entry.format).collect();
         formats.sort();
-        let expected = |format| formats.binary_search(&format).is_ok() || (files.is_empty() && images.is_empty());
+        let expected =
+            |format| formats.binary_search(&format).is_ok() || (files.is_empty() && images.is_empty());
         for (entry, error) in foreign {
             if naming::is_conventional(&entry.path) && expected(entry.format) {
                 return Err(error);
@@ -93,7 +99,9 @@ impl Reader<'_> {
         self.name_templates(&mut files)?;
         if !images.is_empty() {
             let images = counted(images.len(), "image");
-            self.notes.push(format!("read the templates, not the {images} beside them; `irisilo encode` reads those"));
+            self.notes.push(format!(
+                "read the templates, not the {images} beside them; `irisilo encode` reads those"
+            ));
         }
         Ok(files)
     }
@@ -104,7 +112,8 @@ impl Reader<'_> {
             0 => format!("it holds no {wanted}"),
             _ => format!("it holds no {wanted}, only {}", some_of(self.strays.clone())),
         };
-        let way_out = "name a folder of BMP, PNG, JPEG or TIFF images, or of .npz, .mat, .json or .ndjson templates";
+        let way_out =
+            "name a folder of BMP, PNG, JPEG or TIFF images, or of .npz, .mat, .json or .ndjson templates";
         Problem::new(cause, way_out).at(self.source)
     }
 
@@ -148,7 +157,10 @@ impl Reader<'_> {
                     let within = entry.path.strip_prefix(self.source).ok().filter(|_| !alone);
                     let file = within.or(entry.path.file_name().map(Path::new)).unwrap_or(&entry.path);
                     let file = file.to_string_lossy().replace('\\', "/");
-                    items.iter_mut().enumerate().for_each(|(at, item)| item.eye = Some(format!("{file}#{at}")));
+                    items
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(at, item)| item.eye = Some(format!("{file}#{at}")));
                     self.note_once("each line of ndjson is an eye of its own");
                 }
                 (_, Some(_), _) => {
@@ -161,7 +173,9 @@ impl Reader<'_> {
                 (format, None, count) => {
                     let way_out = match format {
                         Format::Npz => "add an array `eye` with a number or name for each template".into(),
-                        _ => format!("save one eye a line as .ndjson, or one template to a file and {USE_MANIFEST}"),
+                        _ => format!(
+                            "save one eye a line as .ndjson, or one template to a file and {USE_MANIFEST}"
+                        ),
                     };
                     let cause = format!("nothing tells which eyes its {count} templates belong to");
                     return Err(Problem::new(cause, way_out).at(&entry.path));

@@ -105,7 +105,8 @@ impl Arrays {
 
     fn write(mut self, file: &File) -> Result<(), Problem> {
         let mut zip = ZipWriter::new(BufWriter::with_capacity(1 << 16, file));
-        let stored = SimpleFileOptions::default().large_file(true).compression_method(CompressionMethod::Stored);
+        let stored =
+            SimpleFileOptions::default().large_file(true).compression_method(CompressionMethod::Stored);
         let deflated = stored.compression_method(CompressionMethod::Deflated).compression_level(Some(1));
         zip.start_file("code.npy", deflated)?;
         self.write_bits(&mut zip, Template::code)?;
@@ -123,7 +124,8 @@ impl Arrays {
     }
 
     fn write_header(&self, out: &mut impl Write, element: &str) -> io::Result<()> {
-        let shape = [self.templates.len(), self.geometry.planes(), self.geometry.rows(), self.geometry.columns()];
+        let shape =
+            [self.templates.len(), self.geometry.planes(), self.geometry.rows(), self.geometry.columns()];
         let options = WriteOptions::new_header_only().dtype(dtype(element)).shape(&shape.map(|n| n as u64));
         options.writer(out).write_header_only().map(drop)
     }

@@ -56,10 +56,12 @@ fn damage_never_panics_and_never_passes_a_checksum() {
 #[test]
 fn damage_under_a_right_checksum_never_panics() {
     let folder = TempDir::new().unwrap();
-    let (text, response) = (("eye", "<U1", "(2,)", &b"a\0\0\0b\0\0\0"[..]), ("response", "<f2", CODE.2, &[0; 8][..]));
+    let (text, response) =
+        (("eye", "<U1", "(2,)", &b"a\0\0\0b\0\0\0"[..]), ("response", "<f2", CODE.2, &[0; 8][..]));
     let refused = (0..4 * mutations()).filter(|&seed| {
         let arrays = [CODE, MASK, if seed % 8 < 4 { EYE } else { text }, response];
-        let mut arrays = arrays.map(|array| (array.0, npy(array, if seed % 3 == 0 { "True" } else { "False" })));
+        let mut arrays =
+            arrays.map(|array| (array.0, npy(array, if seed % 3 == 0 { "True" } else { "False" })));
         let victim = &mut arrays[seed as usize % 4].1;
         *victim = mutated(victim, seed);
         load(&put(&folder, "a.npz", zipped(arrays)), &LoadOptions::default(), &|_, _| {}).is_err()

@@ -4,8 +4,14 @@ use super::*;
 fn each_convention_tells_the_eyes_in_natural_order() {
     let cases: [(&[&str], &str); 7] = [
         (&["10/10_1_1.mat", "9/9_1_1.jpg.mat", "9/9_2_1.MAT"], "9:2 10:1"),
-        (&["001/L/S1001L01.mat", "001/L/S1001L02.mat", "001/R/S1001R01.mat", "S2001L01.mat"], "S1001L:2 S1001R:1 S2001L:1"),
-        (&["1/left/aeval1.mat", "1/left/aeval2.mat", "1/right/aevar1.mat", "2/Left/bryanl1.mat"], "1L:2 1R:1 2L:1"),
+        (
+            &["001/L/S1001L01.mat", "001/L/S1001L02.mat", "001/R/S1001R01.mat", "S2001L01.mat"],
+            "S1001L:2 S1001R:1 S2001L:1",
+        ),
+        (
+            &["1/left/aeval1.mat", "1/left/aeval2.mat", "1/right/aevar1.mat", "2/Left/bryanl1.mat"],
+            "1L:2 1R:1 2L:1",
+        ),
         (&["010101.mat", "010102.mat", "010201.bmp.mat", "1000101.mat"], "01-01:2 01-02:1 100-01:1"),
         (&["001/01_L.mat", "001/02_L.mat", "001/06_R.mat", "002/01_L.mat"], "001L:2 001R:1 002L:1"),
         (&["Img_1_1_1.mat", "Img_1_2_1.mat", "Img_12_1_1.mat"], "1:2 12:1"),
@@ -66,13 +72,16 @@ fn mixed_geometries_and_empty_folders_are_refused() {
 #[test]
 fn a_rare_sparse_mask_is_kept_but_many_are_refused() {
     let folder = folder_of(&[]);
-    let mut record: serde_json::Value = serde_json::from_slice(&sample_bytes("iris-mpc/001_1_1.json")).unwrap();
+    let mut record: serde_json::Value =
+        serde_json::from_slice(&sample_bytes("iris-mpc/001_1_1.json")).unwrap();
     for capture in 1..20 {
         put(&folder, &format!("001_1_{capture}.json"), record.to_string());
     }
     record["mask_codes"] = format!("{}==", "A".repeat(2134)).into();
     put(&folder, "002_1_1.json", record.to_string());
-    assert!(loaded(&folder).notes.iter().any(|note| note.contains("under a third") && note.contains("002_1_1")));
+    assert!(
+        loaded(&folder).notes.iter().any(|note| note.contains("under a third") && note.contains("002_1_1"))
+    );
     put(&folder, "002_1_2.json", record.to_string());
     assert_refused(&folder, &["002_1_1.json", "probably inverted", "1 other file"]);
 }

@@ -46,7 +46,8 @@ fn every_expected_comparison_is_reproduced() {
         let best = |metric| one(&row[0]).compare(&one(&row[1]), row[2].parse().unwrap(), metric).unwrap();
         let (plain, modified) = (best(Metric::Hamming), best(Metric::ModifiedHamming));
         let (shift, count) = (plain.shift, plain.count);
-        let found = format!("{shift},{},{},{:.12},{:.12}", count.differing, count.valid, plain.score, modified.score);
+        let found =
+            format!("{shift},{},{},{:.12},{:.12}", count.differing, count.valid, plain.score, modified.score);
         assert_eq!(found, row.iter().skip(3).collect::<Vec<_>>().join(","), "{}", &row[0]);
     }
 }
@@ -90,7 +91,10 @@ fn samples_give_their_eyes() {
     assert_eq!(loaded(sample("numpy/float-fortran-order.npz")), loaded(sample("numpy/uint8.npz")));
     assert_eq!(eyes(sample("masek")), "001:2 002:1");
     assert_eq!(eyes(sample("open-iris")), "001:2 002:1");
-    assert_eq!(eyes(sample("iris-mpc")), "three-eyes.ndjson#0:1 three-eyes.ndjson#1:1 three-eyes.ndjson#2:1 001:2");
+    assert_eq!(
+        eyes(sample("iris-mpc")),
+        "three-eyes.ndjson#0:1 three-eyes.ndjson#1:1 three-eyes.ndjson#2:1 001:2"
+    );
 }
 
 #[test]
@@ -110,11 +114,14 @@ fn an_export_reads_back_identically_and_overwrites_nothing() {
         template: Template::new(geometry, Bits::random(222, random), Bits::random(222, random)),
         response: Some((0..222).map(|_| random.next_u32() as f32 - 2e9).collect()),
     };
-    let eyes = ["z", "Å 10", "007", "7"].map(|name| Eye { name: name.into(), captures: vec![capture(), capture()] });
+    let eyes =
+        ["z", "Å 10", "007", "7"].map(|name| Eye { name: name.into(), captures: vec![capture(), capture()] });
     let mut gallery = Gallery { geometry, eyes: eyes.into() };
     let path = folder.path().join("eyes.npz");
     assert!(write_npz(&path, geometry, &gallery.eyes).unwrap().responses);
-    assert!(write_npz(&path, geometry, &gallery.eyes[..1]).unwrap_err().to_string().contains("exists already"));
+    assert!(
+        write_npz(&path, geometry, &gallery.eyes[..1]).unwrap_err().to_string().contains("exists already")
+    );
     assert_eq!(loaded(&path).gallery, gallery);
 
     gallery.eyes[3].captures[1].response = None;
@@ -152,7 +159,8 @@ fn faulty_archives_are_refused_with_the_cause() {
 fn json_is_read_as_editors_and_shells_save_it() {
     let folder = TempDir::new().unwrap();
     for name in ["open-iris/002_1_1.json", "iris-mpc/three-eyes.ndjson"] {
-        let text = format!("\u{feff}\n{}\n\n", fs::read_to_string(sample(name)).unwrap()).replace('\n', "\r\n");
+        let text =
+            format!("\u{feff}\n{}\n\n", fs::read_to_string(sample(name)).unwrap()).replace('\n', "\r\n");
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.as_bytes(), &utf16] {
             assert_eq!(loaded(put(&folder, name, bytes)), loaded(sample(name)));
@@ -167,7 +175,10 @@ fn faulty_json_is_refused_without_showing_the_template() {
     assert_refused(put(&folder, "a.json", text.replace("mask_codes", "other")), &["no `mask_codes`"]);
     assert_refused(put(&folder, "a.json", r#"{"iris_codes": "AAAA", "mask_codes": "AAAA"}"#), &["24 bits"]);
     assert_refused(put(&folder, "a.json", format!("[{text},{text}]")), &["which eyes its 2 templates"]);
-    assert_refused(put(&folder, "a.ndjson", format!("{}\n\n{}", text.trim(), &text[..99])), &["line 3", "truncated"]);
+    assert_refused(
+        put(&folder, "a.ndjson", format!("{}\n\n{}", text.trim(), &text[..99])),
+        &["line 3", "truncated"],
+    );
     let misplaced = put(&folder, "a.json", r#"{"iris_template": "SECRET"}"#);
     assert!(!load_one(misplaced.to_str().unwrap()).unwrap_err().to_string().contains("SECRET"));
 }

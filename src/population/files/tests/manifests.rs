@@ -24,7 +24,9 @@ fn a_manifest_in_the_folder_overrules_names_and_must_be_the_only_one() {
     let folder = folder_of(&["001_1_1.mat", "002_1_1.mat", "003_1_1.mat"]);
     put(&folder, "eyes.csv", "path,eye\n001_1_1.mat,x\n002_1_1.mat,x");
     assert_eq!(eyes(&folder), "x:2");
-    assert!(loaded(&folder).notes.iter().any(|note| note.contains("1 stray file") && note.contains("003_1_1")));
+    assert!(
+        loaded(&folder).notes.iter().any(|note| note.contains("1 stray file") && note.contains("003_1_1"))
+    );
     put(&folder, "old.csv", "path,eye\n001_1_1.mat,x");
     assert_refused(&folder, &["eyes.csv", "old.csv", "name the one"]);
 }

@@ -42,7 +42,8 @@ fn loaded(path: impl AsRef<Path>) -> Loaded {
 
 /// Each eye's name and number of captures, as in `001:2 002:1`.
 fn eyes(path: impl AsRef<Path>) -> String {
-    let eyes = loaded(path).gallery.eyes.into_iter().map(|eye| format!("{}:{}", eye.name, eye.captures.len()));
+    let eyes =
+        loaded(path).gallery.eyes.into_iter().map(|eye| format!("{}:{}", eye.name, eye.captures.len()));
     eyes.collect::<Vec<_>>().join(" ")
 }
 
