@@ -23,6 +23,8 @@ pub(super) enum Problem {
     Damaged(String),
     #[error("it holds no template; expected {0}")]
     Foreign(&'static str),
+    #[error("no row heads the columns `path` and `eye`; add a header with both to make it a manifest")]
+    NoHeader,
     #[error("it has no `{0}`; save both the code and its mask, even if every bit is valid")]
     Missing(&'static str),
     #[error("`{name}` holds the value {value}; save it with only 0 and 1, one bit to an element")]

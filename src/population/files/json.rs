@@ -52,11 +52,13 @@ pub(super) fn read_lines(text: impl Read) -> Result<Vec<Item>, Problem> {
         let line = String::from_utf8_lossy(&bytes);
         // Files that were joined keep their byte order marks.
         let line = line.trim_start_matches('\u{feff}').trim();
-        if line.is_empty() {
-            continue;
+        if line.starts_with('[') {
+            return Err(Problem::new("it is a JSON list", "write one object a line, as `jq -c '.[]'` does"));
         }
-        let item = serde_json::from_str(line).map_err(malformed).and_then(Record::item);
-        items.push(item.map_err(|problem| problem.on_line(number))?);
+        for record in serde_json::Deserializer::from_str(line).into_iter() {
+            let item = record.map_err(malformed).and_then(Record::item);
+            items.push(item.map_err(|problem| problem.on_line(number))?);
+        }
         check_count(items.len() as u64)?;
     }
     if items.is_empty() { Err(Problem::Foreign(EXPECTED)) } else { Ok(items) }

@@ -89,7 +89,7 @@ impl Listing {
         for path in tables {
             let meant = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("manifest.csv"));
             match (manifest::read(path), &found) {
-                (Err(Problem::Foreign(_) | Problem::TooLarge { .. }), _) if !meant => {}
+                (Err(Problem::NoHeader | Problem::TooLarge { .. }), _) if !meant => {}
                 (rows, None) => found = Some((path, rows.at(path)?)),
                 (_, Some((first, _))) => {
                     let cause = format!("both {} and {} are manifests", first.display(), path.display());

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use csv::{ReaderBuilder, StringRecord};
+use unicode_normalization::UnicodeNormalization;
 
 use super::error::Problem;
 use super::format::{Format, read_text};
@@ -15,6 +16,9 @@ const EYE_HEADS: [&str; 3] = ["eye", "eyeid", "eyename"];
 /// Columns that must not vary within an eye.
 const OWNER_HEADS: [&str; 6] = ["subject", "subjectid", "person", "personid", "side", "eyeside"];
 const SIDES: [&str; 6] = ["l", "r", "left", "right", "od", "os"];
+/// What spreadsheets and data frames write for a missing value. Rows with it are not one eye.
+const UNKNOWNS: [&str; 11] =
+    ["n/a", "na", "<na>", "nan", "inf", "infinity", "null", "none", "unknown", "?", "-"];
 const NAME_EACH_EYE: &str = "give each eye a name of its own, such as 017-left";
 /// Rows above the header that are searched for it.
 const MAX_TITLE_ROWS: usize = 100;
@@ -35,13 +39,12 @@ struct Table {
     records: Vec<(u64, StringRecord)>,
 }
 
-/// The rows of the manifest at `path`. A table with other columns is [`Problem::Foreign`].
+/// The rows of the manifest at `path`. A table with other columns is [`Problem::NoHeader`].
 pub(super) fn read(path: &Path) -> Result<Vec<Row>, Problem> {
     // The csv crate counts only line feeds as lines.
     let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
     let table = [b',', b';', b'\t', b'|'].into_iter().find_map(|delimiter| Table::find(&text, delimiter));
-    let table =
-        table.ok_or(Problem::Foreign("a manifest whose header row has the columns `path` and `eye`"))?;
+    let table = table.ok_or(Problem::NoHeader)?;
     table.check_columns()?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut listed = BTreeMap::new();
@@ -56,7 +59,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Row>, Problem> {
         }
     });
     let rows = rows.collect::<Result<Vec<_>, _>>()?;
-    table.check_eyes()?;
+    table.check_eyes(&rows)?;
     Ok(rows)
 }
 
@@ -69,6 +72,26 @@ fn cell(record: &StringRecord, column: usize) -> &str {
 /// `Eye ID` and `eye_id` are both `eyeid`.
 fn heads(record: &StringRecord) -> Vec<String> {
     record.iter().map(|head| head.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase()).collect()
+}
+
+/// One spelling for names that look alike.
+fn eye_name(cell: &str) -> Result<String, Problem> {
+    if cell.contains(|letter: char| letter.is_control() && letter != '\t') {
+        let cause = "`eye` holds a line break or a control code";
+        return Err(Problem::new(cause, "type it again, and close any open quotes"));
+    }
+    let visible = cell.nfkc().filter(|letter| !matches!(letter, '\u{200b}'..='\u{200f}' | '\u{feff}'));
+    let name = visible.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_error = name.starts_with('#') && (name.ends_with(['!', '?']) || name == "#N/A");
+    if is_error || name.is_empty() || UNKNOWNS.contains(&name.to_lowercase().as_str()) {
+        return Err(Problem::new(format!("`{name}` names no eye"), "fill it in, or remove the row"));
+    }
+    if name.contains("E+") && name.replace(',', ".").parse::<f64>().is_ok() {
+        let cause = format!("a spreadsheet may have rounded the eye's name to {name}");
+        return Err(Problem::new(cause, "format the column as text and enter the names again"));
+    }
+    let whole = name.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok());
+    Ok(whole.unwrap_or(&name).into())
 }
 
 impl Table {
@@ -125,13 +148,7 @@ impl Table {
         if [path, eye].iter().any(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
             return Err(Problem::new("it is not Unicode text", "save the manifest as \"CSV UTF-8\""));
         }
-        if eye.contains('\n') {
-            return Err(Problem::new("`eye` runs over several lines", "close its quotes"));
-        }
-        if eye.contains("E+") && eye.replace(',', ".").parse::<f64>().is_ok() {
-            let way_out = "format the column as text and enter the names again";
-            return Err(Problem::new(format!("a spreadsheet has rounded the eye's name to {eye}"), way_out));
-        }
+        let eye = eye_name(eye)?;
         let path = folder.join(path.replace('\\', "/"));
         let format = Format::of_named(&path).map_err(|problem| match problem {
             Problem::Io(error) => Problem::new(
@@ -140,12 +157,12 @@ impl Table {
             ),
             other => Problem::new(path.display().to_string(), other.to_string()),
         })?;
-        Ok(Row { path, format, eye: eye.into() })
+        Ok(Row { path, format, eye })
     }
 
     /// Refuses names that would join different eyes, or part one.
-    fn check_eyes(&self) -> Result<(), Problem> {
-        let eyes = || self.records.iter().map(|(_, record)| cell(record, self.eye));
+    fn check_eyes(&self, rows: &[Row]) -> Result<(), Problem> {
+        let eyes = || rows.iter().map(|row| row.eye.as_str());
         if eyes().all(|eye| SIDES.iter().any(|side| eye.eq_ignore_ascii_case(side))) {
             return Err(Problem::new("`eye` gives only the side, not whose eye it is", NAME_EACH_EYE));
         }
@@ -155,8 +172,12 @@ impl Table {
         let owners = self.heads.iter().enumerate().filter(|(_, head)| OWNER_HEADS.contains(&head.as_str()));
         for (column, head) in owners {
             let mut seen = BTreeMap::new();
-            for (line, record) in self.records.iter().filter(|(_, record)| !cell(record, column).is_empty()) {
-                let (eye, owner) = (cell(record, self.eye), cell(record, column));
+            let claims = self
+                .records
+                .iter()
+                .zip(eyes())
+                .map(|((line, record), eye)| (line, eye, cell(record, column)));
+            for (line, eye, owner) in claims.filter(|(.., owner)| !owner.is_empty()) {
                 let first = *seen.entry(eye).or_insert(owner);
                 if !first.eq_ignore_ascii_case(owner) {
                     let cause = format!("the eye `{eye}` has both `{first}` and `{owner}` as its {head}");

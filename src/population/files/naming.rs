@@ -115,12 +115,12 @@ fn odd_one_out(paths: &[&Path], names: &[Name]) -> LoadError {
     problem.at(paths[odd])
 }
 
-/// The first name that differs from an earlier one only as `7`, `007` and `7.0` do, or by case.
+/// The first name that differs from an earlier one only as `7` and `007` do, or by case.
 /// They may or may not be one eye.
 pub(super) fn respelled<'a>(eyes: impl Iterator<Item = &'a str>) -> Option<(usize, Problem)> {
     let mut spellings = BTreeMap::new();
     eyes.enumerate().find_map(|(at, eye)| {
-        let plain = eye.strip_suffix(".0").unwrap_or(eye).trim_start_matches('0').to_lowercase();
+        let plain = eye.trim_start_matches('0').to_lowercase();
         let first = *spellings.entry(plain).or_insert(eye);
         (first != eye).then(|| {
             let cause = format!("the eye `{eye}` may or may not be the eye `{first}`");

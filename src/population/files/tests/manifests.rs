@@ -20,6 +20,13 @@ fn a_manifest_is_read_as_spreadsheets_save_it() {
 }
 
 #[test]
+fn names_that_look_alike_are_one_eye() {
+    let folder = folder_of(&["a.mat", "b.mat", "c.mat", "d.mat"]);
+    let text = "path,eye\na.mat,Åsa left\nb.mat,A\u{30a}sa\u{a0} left\u{200b}\nc.mat,7.0\nd.mat,７";
+    assert_eq!(eyes(put(&folder, "list.csv", text)), "7:2 Åsa left:2");
+}
+
+#[test]
 fn a_manifest_in_the_folder_overrules_names_and_must_be_the_only_one() {
     let folder = folder_of(&["001_1_1.mat", "002_1_1.mat", "003_1_1.mat"]);
     put(&folder, "eyes.csv", "path,eye\n001_1_1.mat,x\n002_1_1.mat,x");
@@ -34,8 +41,10 @@ fn a_manifest_in_the_folder_overrules_names_and_must_be_the_only_one() {
 #[test]
 fn doubtful_manifests_are_refused_with_the_line() {
     let folder = folder_of(&FILES);
-    let cases: [(&[u8], &[&str]); 12] = [
-        (b"a/x.mat,1", &["header row"]),
+    let cases: [(&[u8], &[&str]); 14] = [
+        (b"path,eye\na/x.mat,#N/A", &["line 2", "names no eye"]),
+        (b"path,eye\na/x.mat,\"1\nb.mat,2", &["line 2", "open quotes"]),
+        (b"a/x.mat,1", &["add a header"]),
         (b"path,eye\n", &["lists no file"]),
         (b"path,eye,eye\na/x.mat,1,2", &["two columns"]),
         (b"path,eye\r\n\r\nmissing.mat,1", &["line 3", "missing.mat"]),
