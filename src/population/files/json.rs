@@ -43,6 +43,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Item>, Problem> {
 /// One record a line.
 pub(super) fn read_lines(text: impl Read) -> Result<Vec<Item>, Problem> {
     let (mut text, mut bytes, mut items) = (BufReader::new(text), Vec::new(), Vec::new());
+    let (mut fault, mut has_templates) = (None, false);
     for number in 1.. {
         bytes.clear();
         if (&mut text).take(MAX_WHOLE_BYTES + 1).read_until(b'\n', &mut bytes)? == 0 {
@@ -50,18 +51,26 @@ pub(super) fn read_lines(text: impl Read) -> Result<Vec<Item>, Problem> {
         }
         check_bytes("the line", bytes.len() as u64, MAX_WHOLE_BYTES).map_err(|long| long.on_line(number))?;
         let line = String::from_utf8_lossy(&bytes);
-        // Files that were joined keep their byte order marks.
-        let line = line.trim_start_matches('\u{feff}').trim();
-        if line.starts_with('[') {
-            return Err(Problem::new("it is a JSON list", "write one object a line, as `jq -c '.[]'` does"));
+        has_templates = has_templates || mentions_a_template(&line);
+        fault = fault.or_else(|| parse_line(&line, &mut items).err().map(|problem| problem.on_line(number)));
+        // A file with no template at all, such as a log, is foreign rather than faulty.
+        if let Some(fault) = fault.take_if(|_| has_templates) {
+            return Err(fault);
         }
-        for record in serde_json::Deserializer::from_str(line).into_iter() {
-            let item = record.map_err(malformed).and_then(Record::item);
-            items.push(item.map_err(|problem| problem.on_line(number))?);
-        }
-        check_count(items.len() as u64)?;
     }
-    if items.is_empty() { Err(Problem::Foreign(EXPECTED)) } else { Ok(items) }
+    if has_templates { Ok(items) } else { Err(Problem::Foreign(EXPECTED)) }
+}
+
+fn parse_line(line: &str, items: &mut Vec<Item>) -> Result<(), Problem> {
+    // Files that were joined keep their byte order marks.
+    let line = line.trim_start_matches('\u{feff}').trim();
+    if line.starts_with('[') {
+        return Err(Problem::new("it is a JSON list", "write one object a line, as `jq -c '.[]'` does"));
+    }
+    for record in serde_json::Deserializer::from_str(line).into_iter::<Record>() {
+        items.push(record.map_err(malformed)?.item()?);
+    }
+    check_count(items.len() as u64)
 }
 
 fn mentions_a_template(text: &str) -> bool {

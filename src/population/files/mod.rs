@@ -31,7 +31,7 @@ use std::path::{Path, PathBuf};
 pub use error::LoadError;
 use error::{At, Problem};
 use format::Format;
-pub use write::{Written, check_output, write_npz};
+pub use write::{Written, check_capacity, check_output, write_npz};
 
 use super::Gallery;
 use crate::template::Template;

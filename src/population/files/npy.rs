@@ -1,6 +1,6 @@
 //! One array of a NumPy archive, read as a stream.
 
-use std::io::{self, BufReader, Read};
+use std::io::{BufReader, Read};
 
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar, TypeStr};
 
@@ -121,9 +121,8 @@ impl<R: Read> Array<R> {
             if self.element.num_bytes().is_none_or(|bytes| bytes > MAX_NAME_BYTES) {
                 return Err(Problem::new("the names in `eye` are over 1024 letters long", "shorten them"));
             }
-            let names = NpyFile::with_header(self.header, &mut self.data).into_vec()?;
-            io::copy(&mut self.data.take(1), &mut io::sink())?;
-            return Ok(names);
+            let names = NpyFile::with_header(self.header.clone(), &mut self.data).into_vec()?;
+            return self.finish().map(|()| names);
         }
         let (number, mut names) = (self.number()?, Vec::new());
         self.runs(number.bytes, |element| {
@@ -165,9 +164,15 @@ impl<R: Read> Array<R> {
             self.data.read_exact(&mut run)?;
             take(&mut run)?;
         }
-        // The archive tests its checksum on reaching the end.
-        io::copy(&mut (&mut self.data).take(1), &mut io::sink())?;
-        Ok(())
+        self.finish()
+    }
+
+    /// The archive tests its checksum on reaching the end.
+    fn finish(&mut self) -> Result<(), Problem> {
+        match self.data.read(&mut [0])? {
+            0 => Ok(()),
+            _ => Err(Problem::damaged(format!("`{}` is longer than it says", self.name))),
+        }
     }
 }
 

@@ -61,6 +61,18 @@ pub fn write_npz(
     write().at(path)
 }
 
+/// Checks that so many templates fit one archive, before they are made.
+pub fn check_capacity(path: &Path, geometry: Geometry, templates: usize) -> Result<(), LoadError> {
+    elements(geometry, templates).map(drop).at(path)
+}
+
+/// The length of each array, if it is one that can be read back.
+fn elements(geometry: Geometry, templates: usize) -> Result<u64, Problem> {
+    check_count(templates as u64)?;
+    let elements = templates as u64 * geometry.bits() as u64;
+    check_bytes("`code`, unpacked,", elements, MAX_UNPACKED_BYTES).map(|()| elements)
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -89,9 +101,7 @@ impl Arrays {
             assert_eq!(capture.template.geometry(), self.geometry);
             self.templates.push(capture.template.clone());
             self.names.push(eye.name.clone());
-            let elements = self.templates.len() as u64 * self.geometry.bits() as u64;
-            check_count(self.templates.len() as u64)?;
-            check_bytes("`code`, unpacked,", elements, MAX_UNPACKED_BYTES)?;
+            let elements = elements(self.geometry, self.templates.len())?;
             match (&mut self.responses, &capture.response) {
                 (Some(file), Some(response)) if 4 * elements <= MAX_UNPACKED_BYTES => {
                     let values = self.indices.iter().map(|&index| response[index as usize].to_le_bytes());

@@ -47,13 +47,13 @@ fn names_that_leave_doubt_are_refused() {
 #[test]
 fn strays_are_passed_over_and_counted() {
     let folder = folder_of(&["001_1_1.mat", "002_1_1.mat", ".cache/003_1_1.mat"]);
-    for name in ["Thumbs.db", "._001_1_1.mat", "notes.txt", "results.csv", "settings.json"] {
+    for name in ["Thumbs.db", "._001_1_1.mat", "notes.txt", "results.csv", "settings.json", "log.jsonl"] {
         put(&folder, name, "{}");
     }
     put(&folder, "001_1_1.jpg-houghpara.mat", &sample_bytes("masek/002_1_1.mat")[..128]);
     assert_eq!(eyes(&folder), "001:1 002:1");
     let notes = loaded(&folder).notes.join("\n");
-    assert!(notes.contains("7 stray files") && notes.contains("1 template identical"), "{notes}");
+    assert!(notes.contains("8 stray files") && notes.contains("1 template identical"), "{notes}");
 
     put(&folder, "002_1_2.mat", &sample_bytes("masek/002_1_1.mat")[..128]);
     assert_refused(&folder, &["002_1_2.mat", "holds no template"]);
