@@ -11,11 +11,9 @@ use crate::template::{Bits, Capture, Geometry, Site, Template};
 /// A narrower template is cut from a texture this wide, so that every plane has a response.
 const MIN_WIDTH: usize = 8;
 /// Below this many columns a wave has no distinct real and imaginary parts.
-const MIN_WAVELENGTH: f64 = 4.0;
+pub(super) const MIN_WAVELENGTH: f64 = 4.0;
 /// The first filter's wavelength over the last one's.
 const WAVELENGTH_SPAN: f64 = 3.0;
-/// The lids' width grows as this power of the distance from the pupil.
-const LID_FLARE: f64 = 1.0;
 
 /// A model with the work that all its eyes share already done.
 #[derive(Debug)]
@@ -25,8 +23,6 @@ pub(super) struct Generator {
     filters: Vec<LogGabor>,
     /// The correlation of neighbouring rows.
     row_step: f32,
-    /// Each row's part of the occluded bits, times the number of rows.
-    lid_profile: Vec<f64>,
 }
 
 /// What stays the same in every capture of an eye.
@@ -49,13 +45,11 @@ impl Generator {
             let shrink = libm::pow(WAVELENGTH_SPAN, at as f64 / (filters - 1).max(1) as f64);
             LogGabor::new(width, longest / shrink, model.sigma_on_f)
         };
-        let lids_inside = |row: usize| rows * libm::pow(row as f64 / rows, LID_FLARE + 1.0);
         Self {
             model: model.clone(),
             geometry,
             filters: (0..filters).map(filter).collect(),
             row_step: libm::pow(model.row_correlation, 8.0 / rows) as f32,
-            lid_profile: (0..model.rows).map(|row| lids_inside(row + 1) - lids_inside(row)).collect(),
         }
     }
 
@@ -141,17 +135,17 @@ impl Generator {
         response
     }
 
-    /// Two lids, centred a quarter and three quarters of the way round, that hide `occluded` of the bits.
+    /// Two lids that hide `occluded` of the bits. As in encoded images, the top is at three quarters of a turn.
     fn mask(&self, occluded: f64) -> Bits {
-        let Synthetic { planes, columns, upper_lid, .. } = self.model;
+        let Synthetic { planes, rows, columns, upper_lid, .. } = self.model;
         let mut hidden = vec![0_u64; self.geometry.bits().div_ceil(64)];
         let mut overflow = 0.0;
-        for (row, weight) in self.lid_profile.iter().enumerate().rev() {
-            // What a full row has no room for goes to the next one inwards.
-            let wanted = occluded * weight + overflow;
+        for row in (0..rows).rev() {
+            // The lids widen evenly from the pupil. What a full row has no room for goes inwards.
+            let wanted = occluded * (2 * row + 1) as f64 / rows as f64 + overflow;
             let share = wanted.min(1.0);
             overflow = wanted - share;
-            for (centre, part) in [(1.25, upper_lid), (0.75, 1.0 - upper_lid)] {
+            for (centre, part) in [(0.75, upper_lid), (1.25, 1.0 - upper_lid)] {
                 let edge = |side: f64| ((centre + side * share * part) * columns as f64 + 0.5) as usize;
                 let mut column = edge(-0.5) % columns;
                 for _ in edge(-0.5)..edge(0.5) {

@@ -23,11 +23,7 @@ impl LogGabor {
     /// A filter that peaks at `wavelength` columns. `sigma_on_f` lies strictly between 0 and 1, and
     /// a smaller one widens the band.
     pub fn new(columns: usize, wavelength: f64, sigma_on_f: f64) -> Self {
-        let gain = |harmonic: usize| {
-            let distance = libm::log(harmonic as f64 * wavelength / columns as f64) / libm::log(sigma_on_f);
-            libm::exp(-0.5 * distance * distance)
-        };
-        let gains: Vec<f64> = (1..=columns / 2).map(gain).collect();
+        let gains = Self::gains(columns, wavelength, sigma_on_f);
         let circle: Vec<_> = (0..columns).map(|at| libm::sincos(TAU * at as f64 / columns as f64)).collect();
         let tap = |distance: usize| {
             let sum = (1..).zip(&gains).fold([0.0; 2], |[real, imaginary], (harmonic, gain)| {
@@ -39,6 +35,15 @@ impl LogGabor {
             sum.map(|part| (part / (sides * columns) as f64) as f32)
         };
         Self { columns, taps: (0..=columns / 2).map(tap).collect() }
+    }
+
+    /// The gain at 1 to `columns / 2` cycles a turn.
+    pub(super) fn gains(columns: usize, wavelength: f64, sigma_on_f: f64) -> Vec<f64> {
+        let gain = |harmonic: usize| {
+            let distance = libm::log(harmonic as f64 * wavelength / columns as f64) / libm::log(sigma_on_f);
+            libm::exp(-0.5 * distance * distance)
+        };
+        (1..=columns / 2).map(gain).collect()
     }
 
     /// Filters each row of `signal`, which holds cell `(row, column)` at `column * rows + row`.

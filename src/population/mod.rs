@@ -1,17 +1,23 @@
 //! Where eyes come from: a synthetic model, template files or images.
 
 mod files;
+mod fit;
 mod gallery;
 mod generator;
 pub mod image;
 mod log_gabor;
+mod sample;
 mod source;
+mod statistics;
 mod synthetic;
 
 pub use files::{
     LoadError, LoadOptions, Loaded, Written, check_capacity, check_output, load, load_one, write_npz,
 };
+pub use fit::fit;
 pub use gallery::{Eye, Gallery};
 pub use log_gabor::LogGabor;
+pub use sample::Spread;
 pub use source::Population;
+pub use statistics::Statistics;
 pub use synthetic::Synthetic;

@@ -19,6 +19,7 @@ pub struct Synthetic {
     /// Captures of each eye.
     pub captures: usize,
     /// Further eyes that are never enrolled, from which attackers learn.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub public_eyes: Option<usize>,
     /// Bit planes: a real and an imaginary one for each filter.
     pub planes: usize,
@@ -61,15 +62,15 @@ impl Default for Synthetic {
             planes: 2,
             rows: 8,
             columns: 128,
-            noise: 0.77,
+            noise: 0.84,
             occlusion: 0.2,
             rotation: 2.0,
-            cycles: 9.85,
+            cycles: 9.7,
             sigma_on_f: 0.5,
-            row_correlation: 0.36,
-            noise_spread: 0.15,
+            row_correlation: 0.3,
+            noise_spread: 0.13,
             noise_per_eye: 0.5,
-            occlusion_spread: 0.55,
+            occlusion_spread: 0.6,
             occlusion_per_eye: 0.67,
             max_occlusion: 0.6,
             upper_lid: 0.85,
@@ -85,17 +86,19 @@ impl Synthetic {
     pub const MAX_EYES: usize = 10_000_000;
     /// The most captures of an eye.
     pub const MAX_CAPTURES: usize = 1_000;
-    /// The most columns. The time to filter a row grows with the square of its length.
-    pub const MAX_COLUMNS: usize = 4_096;
+    /// The most planes.
+    pub const MAX_PLANES: usize = 64;
+    /// The most rows, and the most columns. The time to filter a row grows with the square of its length.
+    pub const MAX_SIDE: usize = 4_096;
 
     /// Names the first field that is out of range, with the cause and the valid range.
     pub fn validate(&self) -> Result<(), Fault> {
         within("eyes", self.eyes, 1..=Self::MAX_EYES)?;
         within("captures", self.captures, 1..=Self::MAX_CAPTURES)?;
         within("public_eyes", self.public_eyes.unwrap_or(0), 0..=Self::MAX_EYES)?;
-        within("planes", self.planes, 1..=64)?;
-        within("rows", self.rows, 1..=4_096)?;
-        within("columns", self.columns, 1..=Self::MAX_COLUMNS)?;
+        within("planes", self.planes, 1..=Self::MAX_PLANES)?;
+        within("rows", self.rows, 1..=Self::MAX_SIDE)?;
+        within("columns", self.columns, 1..=Self::MAX_SIDE)?;
         Geometry::new(self.planes, self.rows, self.columns).map_err(|error| ("rows", error.to_string()))?;
         within("noise", self.noise, 0.0..=10.0)?;
         within("occlusion", self.occlusion, 0.0..=1.0)?;
