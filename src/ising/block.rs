@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use fearless_simd::{Simd, SimdBase, u64x8};
 use fearless_simd_macros::simd;
 
+use super::coins::Coins;
 use super::metropolis::{Model, Site, propose};
 use super::sfc::Sfc;
 use super::vote::Votes;
@@ -86,7 +87,8 @@ impl<'a> Block<'a> {
         for square in squares.iter_mut() {
             transpose(simd, square);
         }
-        let words = |lane: usize| squares.iter().map(move |square| square[lane % 64].as_slice()[lane / 64]);
+        let words =
+            |lane: usize| squares.iter().map(move |square| square[lane / V::LEN].as_slice()[lane % V::LEN]);
         (0..self.chains.len()).map(|lane| Bits::from_words(words(lane), self.free.len())).collect()
     }
 
@@ -97,7 +99,7 @@ impl<'a> Block<'a> {
         let work = u128::from(proposals) * self.free.count_ones() as u128;
         let (mut quotas, mut lanes) = (Vec::new(), V::splat(simd, 0));
         for (lane, chain) in self.chains.iter().enumerate().rev() {
-            lanes.as_mut_slice()[lane / 64] |= 1 << (lane % 64);
+            lanes.as_mut_slice()[lane % V::LEN] |= 1 << (lane / V::LEN);
             if lane == 0 || self.chains[lane - 1].free_sites != chain.free_sites {
                 quotas.push((work.div_ceil(chain.free_sites as u128), lanes));
             }
@@ -116,13 +118,13 @@ pub(super) fn run<S: Simd, V: Lanes<S>>(
     sampling: Sampling,
     random: &mut Random,
 ) -> Vec<Bits> {
-    let mut coins = [Sfc::<V>::new(simd, random), Sfc::new(simd, random)];
+    let mut coins = Coins::<V>::new(simd, random);
     let mut order = Order { dice: Sfc::new(simd, random), drawn: [0; STRETCH], next: STRETCH };
     let sites: Vec<Site> = block.free.indices().map(|index| model.site(index)).collect();
     let fixed: Vec<V> = block.sliced(simd, |seeds| &seeds.fixed);
     let mut spins: Vec<V> = block.sliced(simd, |seeds| &seeds.values);
     for (spin, &fixed) in spins.iter_mut().zip(&fixed) {
-        *spin = (*spin & fixed) | (coins[0].next() & !fixed);
+        *spin = (*spin & fixed) | (coins.toss(0) & !fixed);
     }
 
     let quotas = block.quotas::<S, V>(simd, sampling.proposals);

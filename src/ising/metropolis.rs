@@ -1,17 +1,10 @@
 //! One Metropolis proposal in every lane at once.
-//!
-//! A flip is accepted with probability p = 0.b1 b2 b3... in binary. Each lane tosses its own coins
-//! until the first head, and a head at toss k accepts if bk is 1, which has probability p in all.
-//! About a dozen tosses settle all 512 lanes.
 
 use fearless_simd::Simd;
 
-use super::sfc::Sfc;
+use super::coins::{Coins, DIGITS};
 use super::{Lattice, Sampling};
-use crate::lanes::{Lanes, any};
-
-/// Binary digits of an acceptance probability.
-const DIGITS: usize = 32;
+use crate::lanes::Lanes;
 
 /// The lattice, with the odds of a flip inside a column and at its ends.
 pub(super) struct Model {
@@ -80,15 +73,13 @@ impl Odds {
 }
 
 /// Proposes to flip `site` in the lanes of `free`.
-///
-/// Two generators take turns, because one alone would leave the processor waiting for its result.
 #[inline(always)]
 pub(super) fn propose<S: Simd, V: Lanes<S>>(
     simd: S,
     spins: &mut [V],
     site: &Site,
     free: V,
-    coins: &mut [Sfc<V>; 2],
+    coins: &mut Coins<V>,
 ) {
     let spin = spins[site.index as usize];
     let (strong, weak) = (spin ^ site.odds.signs[0], spin ^ site.odds.signs[1]);
@@ -102,30 +93,7 @@ pub(super) fn propose<S: Simd, V: Lanes<S>>(
         lanes_in[set] = lanes_in[set & (set - 1)] | cases[set.trailing_zeros() as usize];
     }
 
-    let mut undecided = free & lanes_in[15];
-    let mut flip = free ^ undecided;
-    // So many tosses usually settle every lane, which keeps the branch below predictable.
-    let half = 4 + V::LEN.ilog2().div_ceil(2) as usize;
-    let (usual, rare) = site.odds.digits.split_at(2 * half);
-    for digits in &usual[..half] {
-        toss(coins[0].next(), lanes_in[usize::from(digits & 15)], &mut undecided, &mut flip);
-    }
-    for digits in &usual[half..] {
-        toss(coins[1].next(), lanes_in[usize::from(digits & 15)], &mut undecided, &mut flip);
-    }
-    for digits in rare.chunks_exact(2) {
-        if !any(simd, undecided) {
-            break;
-        }
-        toss(coins[0].next(), lanes_in[usize::from(digits[0] & 15)], &mut undecided, &mut flip);
-        toss(coins[1].next(), lanes_in[usize::from(digits[1] & 15)], &mut undecided, &mut flip);
-    }
-    spins[site.index as usize] = spin ^ flip;
-}
-
-#[inline(always)]
-fn toss<S: Simd, V: Lanes<S>>(heads: V, digit: V, undecided: &mut V, flip: &mut V) {
-    let decided = *undecided & heads;
-    *flip |= decided & digit;
-    *undecided ^= decided;
+    let uphill = free & lanes_in[15];
+    let accepted = coins.accept(simd, uphill, |k| lanes_in[usize::from(site.odds.digits[k] & 15)]);
+    spins[site.index as usize] = spin ^ (free ^ uphill) ^ accepted;
 }

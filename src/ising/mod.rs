@@ -16,6 +16,7 @@
 //! ```
 
 mod block;
+mod coins;
 mod metropolis;
 mod sfc;
 #[cfg(test)]

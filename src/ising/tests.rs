@@ -161,7 +161,7 @@ fn every_instruction_set_gives_the_known_answer() {
             let votes = sample_at(level, lattice, Sampling { proposals: 5000, ..PAPER }, &chains, random);
             votes.iter().flat_map(Bits::words).for_each(|word| digest.update(&word.to_le_bytes()));
         }
-        assert_eq!(digest.digest(), 2_786_602_980_223_494_064, "{level:?}");
+        assert_eq!(digest.digest(), 11_393_430_277_089_761_366, "{level:?}");
     }
 }
 
@@ -174,4 +174,29 @@ fn the_generator_is_sfc64() {
         (0..100).map(|_| generator.next()[1]).collect::<Vec<_>>()[99]
     });
     assert_eq!(word, 1_810_797_240_513_933_078);
+}
+
+/// Fresh, spare and late tosses each carry their weight, and a lane's acceptances don't bunch.
+#[test]
+fn each_digit_of_a_probability_counts() {
+    let random = &mut stream(1, "digits", &[]);
+    for one in [0, 7, 8, 9, 14, 15, 17] {
+        let mut hits = [0.0; 512];
+        let steps = 1 << (one + 4).max(10);
+        dispatch!(Level::new(), simd => {
+            let (mut coins, all) = (coins::Coins::new(simd, random), u64x8::splat(simd, u64::MAX));
+            for _ in 0..steps {
+                let accepted = coins.accept(simd, all, |k| if k == one { all } else { !all });
+                if crate::lanes::any(simd, accepted) {
+                    Bits::from_words(accepted.to_array(), 512).indices().for_each(|lane| hits[lane] += 1.0);
+                }
+            }
+        });
+        let chance = 1.0 / f64::from(2 << one);
+        let (mean, deviation) =
+            (f64::from(steps) * chance, (f64::from(steps) * chance * (1.0 - chance)).sqrt());
+        let scores = hits.map(|hits| (hits - mean) / deviation);
+        let (sum, squares) = (scores.iter().sum::<f64>(), scores.iter().map(|z| z * z).sum::<f64>());
+        assert!(sum.abs() < 100.0 && (squares - 512.0).abs() < 150.0, "digit {one}: {sum}, {squares}");
+    }
 }

@@ -32,7 +32,7 @@ impl<V> Votes<V> {
         V: Lanes<S>,
     {
         let times = taken - std::mem::replace(&mut self.counted[site], taken);
-        self.add(simd, site, spin, times.into());
+        self.add(simd, site, spin, times.into(), (u32::BITS - taken.leading_zeros()) as usize);
     }
 
     /// Whether `site` has counted fewer than `taken` snapshots.
@@ -48,18 +48,19 @@ impl<V> Votes<V> {
         V: Lanes<S>,
     {
         self.catch_up(simd, site, spin, snapshots);
-        self.add(simd, site, V::splat(simd, u64::MAX), (1 << self.width) - u64::from(snapshots.div_ceil(2)))
+        let to_overflow = (1 << self.width) - u64::from(snapshots.div_ceil(2));
+        self.add(simd, site, V::splat(simd, u64::MAX), to_overflow, self.width)
     }
 
-    /// Adds `times` in `lanes`, and gives the lanes that overflowed.
+    /// Adds `times` to the lowest `width` bits in `lanes`, and gives the lanes that overflowed.
     #[inline(always)]
-    fn add<S: Simd>(&mut self, simd: S, site: usize, lanes: V, mut times: u64) -> V
+    fn add<S: Simd>(&mut self, simd: S, site: usize, lanes: V, mut times: u64, width: usize) -> V
     where
         V: Lanes<S>,
     {
         let mut carry = V::splat(simd, 0);
-        for bit in &mut self.ones[site * self.width..][..self.width] {
-            (*bit, carry) = add(*bit, lanes & (times & 1).wrapping_neg(), carry);
+        for bit in &mut self.ones[site * self.width..][..width] {
+            (*bit, carry) = add(simd, *bit, lanes & (times & 1).wrapping_neg(), carry);
             times >>= 1;
         }
         carry
