@@ -9,7 +9,7 @@ use super::{LogGabor, Population, Synthetic};
 use crate::template::{Alignment, Metric, Template};
 
 /// How often the model is simulated and corrected.
-const ROUNDS: usize = 6;
+const ROUNDS: usize = 5;
 
 /// The valid model whose eyes are most like `population`'s. It prints as one line of RON.
 ///
@@ -34,10 +34,16 @@ pub fn fit(population: &Population) -> Synthetic {
     let most_occluded = sample.templates().map(|template| 1.0 - valid_share(template)).fold(0.0, f64::max);
     // In coarse steps, so that it says nothing about one capture.
     model.max_occlusion = model.max_occlusion.max((most_occluded * 10.0 - 1e-9).ceil() / 10.0);
-    let wanted = Moments::of(&sample);
+    let (wanted, filter_cycles) = (Moments::of(&sample), model.cycles);
     for _ in 0..ROUNDS {
         let got = Moments::of(&Sample::of(&Population::synthetic(&model, 0)));
         correct(&mut model, &wanted, &got);
+        // Real eyes are more alike than their neighbouring bits suggest, and a model that hid this
+        // would flatter every false match rate. Longer waves make up for it.
+        if let (Some(wanted), Some(got)) = (wanted.degrees_of_freedom, got.degrees_of_freedom) {
+            let cycles = (model.cycles * wanted / got).clamp(filter_cycles * 2.0 / 3.0, filter_cycles);
+            model.cycles = rounded(cycles.max(1.0));
+        }
     }
     Synthetic { eyes: population.eyes().clamp(1, Synthetic::MAX_EYES), ..model }
 }
@@ -95,6 +101,7 @@ struct Moments {
     rotation_variance: Option<f64>,
     /// The part of the occluded bits in the half turn that has most.
     upper_lid: Option<f64>,
+    degrees_of_freedom: Option<f64>,
 }
 
 /// Values that come in groups, one for each eye.
@@ -142,6 +149,7 @@ impl Moments {
             occlusion: Nested::of(sample.eyes.iter().map(occluded)).map(Nested::log_normal),
             noise: Nested::of(pairs.iter().map(|eye| eye.iter().map(log_noise).collect())),
             rotation_variance: turns.map(|turns| (turns.variance() + turns.mean * turns.mean) / 2.0),
+            degrees_of_freedom: sample.degrees_of_freedom(),
             upper_lid: (fullest > 0.0).then(|| fullest / hidden.iter().sum::<f64>()),
         }
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Population;
 use crate::random::stream;
-use crate::template::{Bits, Geometry, Site, Template};
+use crate::template::{Bits, Geometry, Metric, Site, Template};
 
 const MAX_CAPTURES: usize = 4_096;
 const MAX_CAPTURES_PER_EYE: usize = 16;
@@ -62,6 +62,21 @@ impl Sample {
 
     pub(super) fn templates(&self) -> impl Iterator<Item = &Template> {
         self.eyes.iter().flatten().map(|template| &**template)
+    }
+
+    /// How many fair coins would spread as unshifted impostor distances do. Each capture meets a
+    /// capture of each of the next 64 eyes.
+    pub(super) fn degrees_of_freedom(&self) -> Option<f64> {
+        let mut distances = Vec::new();
+        for (eye, captures) in self.eyes.iter().enumerate() {
+            for others in self.eyes[eye + 1..].iter().take(64) {
+                let counts = captures.iter().zip(others).map(|(a, b)| a.count(b));
+                distances
+                    .extend(counts.filter_map(|count| Metric::Hamming.score(count, self.geometry.bits())));
+            }
+        }
+        let spread = Spread::of(distances).filter(|spread| spread.deviation > 1e-9)?;
+        Some(spread.mean * (1.0 - spread.mean) / spread.variance())
     }
 
     /// The share of valid bits in each group that `group` puts the sites in.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Population;
 use super::sample::{Sample, Spread, valid_share};
 use crate::stats::{Histogram, equal_error_rate};
-use crate::template::{Counts, Geometry, Metric, Probes, Reference, Template};
+use crate::template::{Geometry, Metric, Probes, Reference, Template};
 
 /// Impostor pairs are all pairs of at most this many captures...
 const MAX_IMPOSTORS: usize = 1_024;
@@ -59,8 +59,7 @@ impl Statistics {
         let (sample, geometry) = (Sample::of(population), population.geometry());
         let max_shift = max_shift.min(geometry.columns() / 2);
         let genuine: Vec<f64> = sample.eyes.iter().flat_map(|eye| genuine_scores(eye, max_shift)).collect();
-        let (impostor, unshifted) = impostor_scores(&sample, max_shift);
-        let coins = |spread: Spread| spread.mean * (1.0 - spread.mean) / spread.variance();
+        let impostor = impostor_scores(&sample, max_shift);
         Self {
             geometry,
             eyes: population.eyes(),
@@ -73,7 +72,7 @@ impl Statistics {
             eer: equal_error_rate(&histogram(&genuine), &histogram(&impostor)),
             genuine: Spread::of(genuine),
             impostor: Spread::of(impostor),
-            degrees_of_freedom: Spread::of(unshifted).filter(|spread| spread.deviation > 1e-9).map(coins),
+            degrees_of_freedom: sample.degrees_of_freedom(),
             along_rows: (1..geometry.columns().min(9)).map_while(|lag| sample.along_rows(lag)).collect(),
             across_rows: (1..=3).map_while(|lag| sample.across_rows(lag)).collect(),
             between_planes: (0..geometry.columns().min(6))
@@ -83,20 +82,17 @@ impl Statistics {
     }
 }
 
-fn best(counts: &Counts, reference: &Template) -> Vec<f64> {
-    counts.best(Metric::Hamming, reference.geometry().bits(), 0)
+fn best(probes: &Probes, reference: &Template) -> Vec<f64> {
+    Reference::new(reference.clone()).count(probes).best(Metric::Hamming, reference.geometry().bits(), 0)
 }
 
 fn genuine_scores(eye: &[Arc<Template>], max_shift: usize) -> Vec<f64> {
     let probes = Probes::rolled(eye, max_shift);
-    let later = |(at, reference): (usize, &Arc<Template>)| {
-        best(&Reference::new((**reference).clone()).count(&probes), reference).split_off(at + 1)
-    };
+    let later = |(at, reference): (usize, &Arc<Template>)| best(&probes, reference).split_off(at + 1);
     eye.iter().enumerate().flat_map(later).collect()
 }
 
-/// Distances at the best shift, and at none.
-fn impostor_scores(sample: &Sample, max_shift: usize) -> (Vec<f64>, Vec<f64>) {
+fn impostor_scores(sample: &Sample, max_shift: usize) -> Vec<f64> {
     const BATCH: usize = 256;
     let bits = sample.geometry.bits();
     let affordable = (MAX_IMPOSTOR_WORK / bits as u64 / (2 * max_shift as u64 + 1)).isqrt() as usize;
@@ -108,20 +104,18 @@ fn impostor_scores(sample: &Sample, max_shift: usize) -> (Vec<f64>, Vec<f64>) {
     chosen.truncate(affordable.clamp(2, MAX_IMPOSTORS));
     let templates: Vec<_> = chosen.iter().map(|&(at, eye)| sample.eyes[eye][at].clone()).collect();
 
-    let (mut shifted, mut unshifted) = (Vec::new(), Vec::new());
+    let mut scores = Vec::new();
     for (start, batch) in (0..).step_by(BATCH).zip(templates.chunks(BATCH)) {
         let probes = Probes::rolled(batch, max_shift);
         for (at, reference) in templates[..start + batch.len()].iter().enumerate() {
-            let counts = Reference::new((**reference).clone()).count(&probes);
-            for (probe, score) in best(&counts, reference).into_iter().enumerate() {
+            for (probe, score) in best(&probes, reference).into_iter().enumerate() {
                 if start + probe > at && chosen[start + probe].1 != chosen[at].1 {
-                    shifted.push(score);
-                    unshifted.extend(Metric::Hamming.score(counts.get(probe, 0), bits));
+                    scores.push(score);
                 }
             }
         }
     }
-    (shifted, unshifted)
+    scores
 }
 
 fn histogram(scores: &[f64]) -> Histogram {

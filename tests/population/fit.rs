@@ -1,4 +1,4 @@
-use irisilo::population::{Synthetic, fit};
+use irisilo::population::{Population, Statistics, Synthetic, fit};
 use irisilo::template::{Geometry, Template};
 
 use crate::{assert_near, drawn, loaded, model, templates};
@@ -47,4 +47,18 @@ fn degenerate_templates_give_a_valid_model() {
 fn one_capture_an_eye_says_nothing_about_noise() {
     let fitted = fit(&drawn("(eyes: 50, captures: 1, noise: 0.1, rotation: 9.0, rows: 2)", 1));
     assert_eq!((fitted.noise, fitted.rotation), (Synthetic::default().noise, Synthetic::default().rotation));
+}
+
+#[test]
+fn eyes_that_are_more_alike_than_their_filter_suggests_keep_their_degrees_of_freedom() {
+    let mut eyes = templates(&drawn("(eyes: 300, captures: 2)", 1));
+    for template in eyes.iter_mut().flatten() {
+        // The outer two rows repeat the inner two, which no neighbouring bits show.
+        for at in (0..2048).filter(|at| at % 8 >= 6) {
+            template.set(at, template.get(at).and(template.get(at - 6)));
+        }
+    }
+    let population = loaded(eyes);
+    let freedom = |population: &Population| Statistics::of(population, 0).degrees_of_freedom.unwrap();
+    assert_near(freedom(&Population::synthetic(&fit(&population), 2)) / freedom(&population), 1.0, 0.06);
 }
