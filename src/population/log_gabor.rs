@@ -6,6 +6,8 @@ use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 const LANES: usize = 16;
+/// Two vectors of cells at a time, so that no sum waits for the one before it.
+const CHUNK: usize = 2 * LANES;
 
 /// A filter for rows of one length.
 ///
@@ -57,7 +59,7 @@ impl LogGabor {
         assert!(!signal.is_empty() && signal.len().is_multiple_of(self.columns));
         let rows = signal.len() / self.columns;
         let reach = self.columns / 2 * rows;
-        let padded = signal.len().next_multiple_of(LANES);
+        let padded = signal.len().next_multiple_of(CHUNK);
         let mut wrapped = [&signal[signal.len() - reach..], signal, &signal[..reach]].concat();
         wrapped.resize(padded + 2 * reach, 0.0);
         let (mut real, mut imaginary) = (vec![0.0; padded], vec![0.0; padded]);
@@ -84,18 +86,24 @@ fn convolve<S: Simd>(
     imaginary: &mut [f32],
 ) {
     let reach = (taps.len() - 1) * rows;
-    let outputs = real.chunks_exact_mut(LANES).zip(imaginary.chunks_exact_mut(LANES));
+    let outputs = real.chunks_exact_mut(CHUNK).zip(imaginary.chunks_exact_mut(CHUNK));
     for (chunk, (real, imaginary)) in outputs.enumerate() {
-        let centre = reach + chunk * LANES;
-        let (mut even_sum, mut odd_sum) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
+        let centre = reach + chunk * CHUNK;
+        let mut sums = [(f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0)); 2];
         for (distance, &[even, odd]) in taps.iter().enumerate() {
-            let before = f32x16::from_slice(simd, &wrapped[centre - distance * rows..][..LANES]);
-            let after = f32x16::from_slice(simd, &wrapped[centre + distance * rows..][..LANES]);
-            even_sum += (before + after) * even;
-            odd_sum += (before - after) * odd;
+            let before = &wrapped[centre - distance * rows..][..CHUNK];
+            let after = &wrapped[centre + distance * rows..][..CHUNK];
+            for (half, (even_sum, odd_sum)) in sums.iter_mut().enumerate() {
+                let before = f32x16::from_slice(simd, &before[half * LANES..][..LANES]);
+                let after = f32x16::from_slice(simd, &after[half * LANES..][..LANES]);
+                *even_sum += (before + after) * even;
+                *odd_sum += (before - after) * odd;
+            }
         }
-        even_sum.store_slice(real);
-        odd_sum.store_slice(imaginary);
+        for (half, (even_sum, odd_sum)) in sums.into_iter().enumerate() {
+            even_sum.store_slice(&mut real[half * LANES..][..LANES]);
+            odd_sum.store_slice(&mut imaginary[half * LANES..][..LANES]);
+        }
     }
 }
 
