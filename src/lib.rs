@@ -1,9 +1,18 @@
 //! irisilo tells you what a breach of an iris recognition system costs.
 
+mod actors;
+pub mod archive;
+pub mod attack;
+pub mod cli;
 pub mod ising;
 mod lanes;
 pub mod population;
 pub mod random;
+pub mod report;
+pub mod scenario;
+pub mod scheme;
+pub mod sim;
 mod simd;
 pub mod stats;
 pub mod template;
+mod world;

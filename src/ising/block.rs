@@ -9,7 +9,7 @@ use super::coins::Coins;
 use super::metropolis::{Model, Site, propose};
 use super::sfc::Sfc;
 use super::vote::Votes;
-use super::{Sampling, Seeds};
+use super::{Guess, Sampling, Seeds};
 use crate::lanes::{Lanes, slice, transpose};
 use crate::random::Random;
 use crate::template::Bits;
@@ -109,7 +109,7 @@ impl<'a> Block<'a> {
     }
 }
 
-/// Runs a block's chains, and gives each one's vote.
+/// Runs a block's chains, and gives each one's guess.
 #[simd]
 pub(super) fn run<S: Simd, V: Lanes<S>>(
     simd: S,
@@ -117,7 +117,7 @@ pub(super) fn run<S: Simd, V: Lanes<S>>(
     model: &Model,
     sampling: Sampling,
     random: &mut Random,
-) -> Vec<Bits> {
+) -> Vec<Guess> {
     let mut coins = Coins::<V>::new(simd, random);
     let mut order = Order { dice: Sfc::new(simd, random), drawn: [0; STRETCH], next: STRETCH };
     let sites: Vec<Site> = block.free.indices().map(|index| model.site(index)).collect();
@@ -154,10 +154,11 @@ pub(super) fn run<S: Simd, V: Lanes<S>>(
             }
         }
     }
+    let last = block.unsliced(simd, spins.clone());
     for (index, spin) in spins.iter_mut().enumerate() {
         *spin = votes.majority(simd, index, *spin, sampling.snapshots);
     }
-    block.unsliced(simd, spins)
+    last.into_iter().zip(block.unsliced(simd, spins)).map(|(last, vote)| Guess { last, vote }).collect()
 }
 
 /// The random order of sites.

@@ -4,15 +4,15 @@
 //! run together visit sites in the same order, and each draws its own acceptances.
 //!
 //! ```
-//! use irisilo::ising::{Estimate, Lattice, Sampling, Seeds, sample};
+//! use irisilo::ising::{Lattice, Sampling, Seeds, sample};
 //! use irisilo::template::Bits;
 //!
 //! let lattice = Lattice { rows: 8, columns: 128 };
 //! let sampling = Sampling { vertical: 0.2, horizontal: 0.3, proposals: 100_000, snapshots: 100 };
 //! let seeds = Seeds { values: Bits::ones(1024), fixed: Bits::from_fn(1024, |site| site % 5 == 0) };
 //! let mut random = irisilo::random::stream(1, "example", &[]);
-//! let guesses = sample(lattice, sampling, Estimate::Vote, &[&seeds], &mut random);
-//! assert!(guesses[0].count_ones() > 1000);
+//! let guesses = sample(lattice, sampling, &[&seeds], &mut random);
+//! assert!(guesses[0].vote.count_ones() > 1000);
 //! ```
 
 mod block;
@@ -71,19 +71,32 @@ pub enum Estimate {
     Vote,
 }
 
+/// What one chain gives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Guess {
+    /// Its last state.
+    pub last: Bits,
+    /// Each site's majority over the snapshots.
+    pub vote: Bits,
+}
+
+impl Guess {
+    /// One of the two.
+    pub fn by(&self, estimate: Estimate) -> &Bits {
+        match estimate {
+            Estimate::Last => &self.last,
+            Estimate::Vote => &self.vote,
+        }
+    }
+}
+
 /// Runs an independent chain for each entry of `chains`. Free sites start as fair coins.
 ///
 /// # Panics
 /// If some seeds are not the size of the lattice.
-pub fn sample(
-    lattice: Lattice,
-    sampling: Sampling,
-    estimate: Estimate,
-    chains: &[&Seeds],
-    random: &mut Random,
-) -> Vec<Bits> {
-    let snapshots = if estimate == Estimate::Vote { sampling.snapshots.max(1) } else { 1 };
-    sample_at(crate::simd::level(), lattice, Sampling { snapshots, ..sampling }, chains, random)
+pub fn sample(lattice: Lattice, sampling: Sampling, chains: &[&Seeds], random: &mut Random) -> Vec<Guess> {
+    let sampling = Sampling { snapshots: sampling.snapshots.max(1), ..sampling };
+    sample_at(crate::simd::level(), lattice, sampling, chains, random)
 }
 
 fn sample_at(
@@ -92,12 +105,13 @@ fn sample_at(
     sampling: Sampling,
     chains: &[&Seeds],
     random: &mut Random,
-) -> Vec<Bits> {
+) -> Vec<Guess> {
     let sites = lattice.rows * lattice.columns;
     assert!(chains.iter().all(|seeds| seeds.values.len() == sites && seeds.fixed.len() == sites));
     let model = Model::new(lattice, sampling);
     // A chain with no free site joins no block, and stays as it is.
-    let mut guesses: Vec<Bits> = chains.iter().map(|seeds| seeds.values.clone()).collect();
+    let unchanged = |seeds: &&Seeds| Guess { last: seeds.values.clone(), vote: seeds.values.clone() };
+    let mut guesses: Vec<Guess> = chains.iter().map(unchanged).collect();
     for block in Block::pack(chains) {
         // The width depends on the chains alone, so that every processor draws the same bits.
         let results = dispatch!(level, simd => match block.chains.len() {

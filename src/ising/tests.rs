@@ -10,6 +10,16 @@ fn seeds(sites: usize, share: f64, random: &mut Random) -> Seeds {
     Seeds { values: Bits::random(sites, random), fixed: Bits::from_fn(sites, |_| random.random_bool(share)) }
 }
 
+fn estimates(
+    lattice: Lattice,
+    sampling: Sampling,
+    by: Estimate,
+    chains: &[&Seeds],
+    random: &mut Random,
+) -> Vec<Bits> {
+    sample(lattice, sampling, chains, random).iter().map(|guess| guess.by(by).clone()).collect()
+}
+
 /// The logarithm of a state's weight, bond by bond.
 fn log_weight(Lattice { rows, columns }: Lattice, sampling: Sampling, state: &Bits) -> f64 {
     let bond = |a, b| if state.get(a) == state.get(b) { 1.0 } else { -1.0 };
@@ -71,7 +81,7 @@ fn last_states_match_exact_enumeration() {
             let sampling = Sampling { vertical, horizontal, proposals: 1000, snapshots: 1 };
             let kinds = [0.0, 0.2, 0.5, 1.0].map(|share| seeds(sites, share, random));
             let chains: Vec<&Seeds> = kinds.iter().cycle().take(40_000).collect();
-            let states = sample(lattice, sampling, Estimate::Last, &chains, random);
+            let states = estimates(lattice, sampling, Estimate::Last, &chains, random);
             for (first, kind) in kinds.iter().enumerate() {
                 assert_exact(lattice, sampling, kind, &states[first..].iter().step_by(4).collect::<Vec<_>>());
             }
@@ -85,7 +95,7 @@ fn narrow_blocks_match_exact_enumeration() {
     let (lattice, sampling) = (Lattice { rows: 3, columns: 3 }, Sampling { proposals: 300, ..PAPER });
     let seeds = Seeds { values: Bits::from_indices(9, [0, 5]), fixed: Bits::from_indices(9, [0, 4, 5]) };
     for width in [1, 7, 40, 100, 200] {
-        let call = |_| sample(lattice, sampling, Estimate::Last, &vec![&seeds; width], random);
+        let call = |_| estimates(lattice, sampling, Estimate::Last, &vec![&seeds; width], random);
         let states: Vec<Bits> = (0..8000 / width).flat_map(call).collect();
         assert_exact(lattice, sampling, &seeds, &states.iter().collect::<Vec<_>>());
     }
@@ -100,7 +110,7 @@ fn votes_match_the_plain_algorithm_whatever_runs_beside_them() {
     let chains: Vec<&Seeds> = kinds.iter().cycle().take(4).collect();
     for (proposals, snapshots) in [(12, 1), (24, 2), (200, 20)] {
         let sampling = Sampling { proposals, snapshots, ..PAPER };
-        let call = |_| sample(lattice, sampling, Estimate::Vote, &chains, random);
+        let call = |_| estimates(lattice, sampling, Estimate::Vote, &chains, random);
         let votes: Vec<Bits> = (0..5000).flat_map(call).collect();
         for (first, kind) in kinds.iter().enumerate() {
             let plain: Vec<Bits> = (0..10_000).map(|_| oracle(lattice, sampling, kind, random)).collect();
@@ -117,7 +127,7 @@ fn votes_match_the_plain_algorithm_whatever_runs_beside_them() {
 fn chains_with_the_same_seeds_are_independent() {
     let random = &mut stream(1, "independent", &[]);
     let free = seeds(1024, 0.0, random);
-    let states = sample(Lattice { rows: 8, columns: 128 }, PAPER, Estimate::Last, &[&free; 600], random);
+    let states = estimates(Lattice { rows: 8, columns: 128 }, PAPER, Estimate::Last, &[&free; 600], random);
     let mut distances = Vec::new();
     for (at, state) in states.iter().enumerate() {
         distances.extend(states[..at].iter().map(|other| (state ^ other).count_ones()));
@@ -136,7 +146,7 @@ fn nearly_clamped_chains_get_their_proposals_and_slow_no_others() {
     let chains: Vec<&Seeds> = clamped.iter().chain([&free; 3]).collect();
     assert_eq!(Block::pack(&chains).iter().map(|block| block.chains.len()).collect::<Vec<_>>(), [3, 50]);
     let cold = Sampling { vertical: 9.0, horizontal: 9.0, proposals: 20, snapshots: 1 };
-    let states = sample(Lattice { rows: 8, columns: 128 }, cold, Estimate::Last, &chains, random);
+    let states = estimates(Lattice { rows: 8, columns: 128 }, cold, Estimate::Last, &chains, random);
     assert!(states[..50].iter().all(|state| state.count_ones() == 1024));
 }
 
@@ -146,7 +156,7 @@ fn a_tied_vote_gives_one() {
     let sampling = Sampling { vertical: 0.0, horizontal: 0.0, proposals: 6, snapshots: 6 };
     let random = &mut stream(1, "tie", &[]);
     let free = seeds(1, 0.0, random);
-    let votes = sample(Lattice { rows: 1, columns: 1 }, sampling, Estimate::Vote, &[&free; 50], random);
+    let votes = estimates(Lattice { rows: 1, columns: 1 }, sampling, Estimate::Vote, &[&free; 50], random);
     assert_eq!(votes, vec![Bits::ones(1); 50]);
 }
 
@@ -159,7 +169,10 @@ fn every_instruction_set_gives_the_known_answer() {
             let all: Vec<Seeds> = (0..count).map(|_| seeds(5 * 27, 0.25, random)).collect();
             let (lattice, chains) = (Lattice { rows: 5, columns: 27 }, all.iter().collect::<Vec<_>>());
             let votes = sample_at(level, lattice, Sampling { proposals: 5000, ..PAPER }, &chains, random);
-            votes.iter().flat_map(Bits::words).for_each(|word| digest.update(&word.to_le_bytes()));
+            votes
+                .iter()
+                .flat_map(|guess| guess.vote.words())
+                .for_each(|word| digest.update(&word.to_le_bytes()));
         }
         assert_eq!(digest.digest(), 11_393_430_277_089_761_366, "{level:?}");
     }

@@ -6,6 +6,7 @@ mod gallery;
 mod generator;
 pub mod image;
 mod log_gabor;
+mod public;
 mod sample;
 mod source;
 mod statistics;
@@ -17,6 +18,7 @@ pub use files::{
 pub use fit::fit;
 pub use gallery::{Eye, Gallery};
 pub use log_gabor::LogGabor;
+pub use public::PublicEyes;
 pub use sample::Spread;
 pub use source::Population;
 pub use statistics::Statistics;

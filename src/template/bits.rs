@@ -5,9 +5,10 @@ use std::hash::{Hash, Hasher};
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use rand::Rng;
+use serde::{Deserialize, Serialize};
 
 /// Bits packed into words, lowest first. The spare bits of the last word are always 0.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bits {
     words: Box<[u64]>,
     len: usize,
@@ -53,6 +54,42 @@ impl Bits {
         let mut bits = Self::zeros(len);
         indices.into_iter().for_each(|index| bits.set(index, true));
         bits
+    }
+
+    /// Takes `run` bits from each of some equally long rows in turn, until they are used up.
+    pub fn interleaved(rows: &[Self], run: usize) -> Self {
+        let len = rows.len() * rows[0].len;
+        let (mut words, mut filled) = (vec![0; len / 64 + 2], 0);
+        for start in (0..rows[0].len).step_by(run) {
+            for row in rows {
+                for at in (start..start + run).step_by(64) {
+                    let taken = (start + run - at).min(64);
+                    let bits =
+                        u128::from(row.word_at(at as isize) & u64::MAX >> (64 - taken)) << (filled % 64);
+                    words[filled / 64] |= bits as u64;
+                    words[filled / 64 + 1] |= (bits >> 64) as u64;
+                    filled += taken;
+                }
+            }
+        }
+        Self::from_words(words, len)
+    }
+
+    /// A 1 wherever at least half of some equally long rows have one.
+    pub fn majority(rows: &[&Self]) -> Self {
+        let width = rows.len().ilog2() as usize + 1;
+        // Counters start so high that the vote which makes half carries out of them.
+        let start = (1 << width) - rows.len().div_ceil(2);
+        let mut digits = vec![0; width];
+        let word = |at: usize| {
+            (0..width).for_each(|digit| digits[digit] = (start as u64 >> digit & 1).wrapping_neg());
+            rows.iter().fold(0, |won, row| {
+                won | digits
+                    .iter_mut()
+                    .fold(row.words[at], |carry, digit| std::mem::replace(digit, *digit ^ carry) & carry)
+            })
+        };
+        Self::from_words((0..rows[0].words.len()).map(word), rows[0].len)
     }
 
     /// The number of bits.
@@ -181,6 +218,18 @@ impl fmt::Debug for Bits {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn interleaving_and_majority_agree_with_plain_loops() {
+        let random = &mut crate::random::stream(2, "bits", &[]);
+        for (count, run) in [(1, 1), (2, 8), (3, 61), (4, 64), (7, 70), (10, 3)] {
+            let rows: Vec<Bits> = (0..count).map(|_| Bits::random(5 * run, random)).collect();
+            let source = |at: usize| rows[at / run % count].get(at / run / count * run + at % run);
+            assert_eq!(Bits::interleaved(&rows, run), Bits::from_fn(5 * run * count, source));
+            let wins = |at| 2 * rows.iter().filter(|row| row.get(at)).count() >= count;
+            assert_eq!(Bits::majority(&rows.iter().collect::<Vec<_>>()), Bits::from_fn(5 * run, wins));
+        }
+    }
 
     #[test]
     fn rotation_moves_each_bit_and_keeps_spare_bits_clear() {

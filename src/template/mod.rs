@@ -21,7 +21,7 @@ pub use geometry::{Geometry, GeometryError, Site};
 pub use metric::{Count, Metric};
 
 /// An iris code with its mask. A mask bit of 1 means that the code bit is valid.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Template {
     geometry: Geometry,
     code: Bits,
@@ -138,6 +138,13 @@ impl Template {
                 Some(Alignment { shift, count, score: metric.score(count, self.geometry.bits())? })
             })
             .min_by(|a, b| a.score.total_cmp(&b.score))
+    }
+}
+
+/// Responses are left out: the bits stand for them.
+impl std::hash::Hash for Capture {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.template.hash(state);
     }
 }
 

@@ -1,0 +1,37 @@
+//! Cutting up the probes of one request, which the tally or the terminal does.
+
+use std::sync::Arc;
+
+use super::{Actor, Charter, Claim, Message, RecordId, RequestId, Version};
+use crate::random::stream;
+use crate::scheme::{Layout, Query};
+use crate::sim::Outbox;
+
+/// For each piece, what its holder is asked about each claim.
+pub(super) struct Cuttings(Vec<Arc<[(RecordId, Version, Query)]>>);
+
+impl Cuttings {
+    /// Cuts once, so that asking again repeats the same shares.
+    pub fn new(charter: &Charter, request: RequestId, claims: &[(&Claim, Version, &Layout)]) -> Self {
+        let probes: Vec<_> =
+            claims.iter().filter_map(|&(claim, _, layout)| Some((claim.probes.as_ref()?, layout))).collect();
+        let first = claims.first().map_or(0, |(claim, ..)| claim.record);
+        let queries =
+            charter.scheme.cut(&probes, &mut stream(charter.seed, "cutting", &[first.into(), request]));
+        let mut by_piece = vec![Vec::new(); charter.scheme.terms().silos];
+        for (&(claim, version, _), queries) in claims.iter().zip(queries) {
+            by_piece
+                .iter_mut()
+                .zip(queries)
+                .for_each(|(asks, query)| asks.push((claim.record, version, query)));
+        }
+        Self(by_piece.into_iter().map(Into::into).collect())
+    }
+
+    /// Asks some silos, each for one piece.
+    pub fn send(&self, request: RequestId, wanted: &[(u16, usize)], out: &mut Outbox<Message>) {
+        for &(silo, piece) in wanted {
+            out.send(Actor::Silo(silo), Message::Query { request, piece, asks: self.0[piece].clone() });
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! From journals to a finished run folder.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::folder::{self, Folder, RESULTS, SCENARIO};
+use super::journal::Journal;
+use super::replay::{RECORD, Record};
+use crate::report;
+use crate::scenario::{Collector, Error, Outline, Results};
+
+/// Joins all shards of one run into `out`, which then holds just what a single run would give.
+pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Results, Error> {
+    let mut journals: BTreeMap<usize, (&Path, Journal)> = BTreeMap::new();
+    for path in shards.iter().map(AsRef::as_ref) {
+        let journal = open(path)?;
+        let header = &journal.header;
+        if let Some((other, _)) = journals.values().find(|(_, other)| {
+            (&other.header.outline, other.header.shard.count) != (&header.outline, header.shard.count)
+        }) {
+            return Err(Error::at(path)(format!(
+                "this shard and {} are not of the same run",
+                other.display()
+            )));
+        }
+        let index = header.shard.index;
+        if let Some((other, _)) = journals.insert(index, (path, journal)) {
+            return Err(Error::at(path)(format!(
+                "shard {index} is given twice, here and as {}",
+                other.display()
+            )));
+        }
+    }
+    let out = out.as_ref();
+    let (_, first) =
+        journals.values().next().ok_or_else(|| Error::at(out)("there are no shards to merge"))?;
+    let (count, outline) = (first.header.shard.count, outline(first)?);
+    let missing: Vec<String> = (0..count)
+        .filter(|index| !journals.contains_key(index))
+        .map(|index| format!("{index}/{count}"))
+        .collect();
+    if !missing.is_empty() {
+        return Err(Error::at(out)(format!("these shards are missing: {}", missing.join(", "))));
+    }
+    for (path, journal) in journals.values() {
+        let expected = outline.units().filter(|unit| journal.header.shard.takes(unit.number)).count();
+        if journal.damaged || journal.len() != expected {
+            let (state, done) = (if journal.damaged { "damaged" } else { "unfinished" }, journal.len());
+            return Err(Error::at(path)(format!(
+                "this shard is {state}, with {done} of {expected} simulations whole; run it again to finish it"
+            )));
+        }
+    }
+    if folder::journal(out).exists() {
+        return Err(Error::at(out)("this folder holds a shard or an unfinished run; merge into a new one"));
+    }
+    let folder = Folder::inspect(out, &outline.scenario, &outline.inputs)?;
+    publish(journals.into_values().map(|(_, journal)| journal).collect(), &folder)
+}
+
+/// `journals` holds every shard, in order.
+pub(super) fn publish(journals: Vec<Journal>, folder: &Folder) -> Result<Results, Error> {
+    let outline = outline(&journals[0])?;
+    let scenario = outline.scenario.to_ron();
+    let (mut record, mut collector) =
+        (Record::new(&scenario, &outline.inputs), Collector::new(outline.clone()));
+    for unit in outline.units() {
+        let outcome = journals[unit.number % journals.len()].outcome(unit.number)?;
+        record.add(&outcome);
+        collector.add(unit, outcome);
+    }
+    let results = collector.finish()?;
+    // The record goes first, so that a folder caught half-way is known as this run's.
+    let mut files = vec![(RECORD.into(), record.finish(&results)), (SCENARIO.into(), scenario)];
+    files.extend(report::files(&results));
+    files.sort_by_key(|(name, _): &(std::path::PathBuf, _)| name == Path::new(RESULTS));
+    folder.publish(&files)?;
+    Ok(results)
+}
+
+fn open(shard: &Path) -> Result<Journal, Error> {
+    let path = folder::journal(shard);
+    if !path.exists() {
+        return Err(Error::at(shard)("this is not a folder that `irisilo run --shard` wrote"));
+    }
+    let journal =
+        Journal::read(&path)?.ok_or_else(|| Error::at(shard)("this shard is damaged; run it again"))?;
+    if journal.header.version != env!("CARGO_PKG_VERSION") {
+        return Err(Error::at(shard)(format!(
+            "irisilo {} wrote this shard; merge it with that version",
+            journal.header.version
+        )));
+    }
+    Ok(journal)
+}
+
+fn outline(journal: &Journal) -> Result<Outline, Error> {
+    Outline::from_ron(&journal.header.outline)
+        .ok_or_else(|| Error::at(&journal.path)("its header is damaged"))
+}

@@ -1,0 +1,152 @@
+//! What an attack is given, and what it must give back.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Access, Target};
+use crate::population::PublicEyes;
+use crate::random::{Random, stream};
+use crate::scheme::{Rule, Scheme};
+use crate::template::{Capture, Counts, Geometry};
+
+/// A way to forge probes. Only [`forge`](Self::forge) is required.
+pub trait Attack: Send + Sync {
+    /// Forges `attempts` probes for one record, in the geometry of a capture. Each is one trial,
+    /// or for an adaptive attack the start of one.
+    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture>;
+
+    /// Forges for many records at once, for an attack that gains speed by it.
+    fn forge_all(
+        &self,
+        public: &Public,
+        targets: &[&Target],
+        attempts: usize,
+        bench: &mut Bench,
+    ) -> Vec<Vec<Capture>> {
+        let forge = |target: &&Target| self.forge(public, target, attempts, &mut bench.random(target));
+        targets.iter().map(forge).collect()
+    }
+
+    /// Says what is wrong with the attack's parameters.
+    fn check(&self) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Says why the attack can't apply to a scheme, given what the attacker has by then. Its row
+    /// then holds that reason, never 0%. By default it needs a leak or something overheard.
+    fn objection(&self, access: &Access, _scheme: &Scheme) -> Option<String> {
+        access.lacks_clues()
+    }
+
+    /// Whether it reads the public eyes. They are only provided if something says so.
+    fn learns(&self) -> bool {
+        false
+    }
+
+    /// The most queries that one trial may make before its presentation. 0 is an offline attack.
+    fn budget(&self) -> usize {
+        0
+    }
+
+    /// Starts one adaptive trial from a forged probe.
+    fn search(
+        &self,
+        _public: &Public,
+        _target: &Target,
+        _start: Capture,
+        _random: Random,
+    ) -> Option<Box<dyn Search>> {
+        None
+    }
+
+    /// How many templates it holds in memory for each forgery.
+    fn drafts(&self) -> usize {
+        1
+    }
+
+    /// Roughly how many plain comparisons one forgery costs, for the limit on total work.
+    fn cost(&self, geometry: Geometry) -> f64 {
+        geometry.bits() as f64
+    }
+
+    /// The settings of this attack that `Strongest` tries within a budget of queries.
+    fn candidates(_budget: usize) -> Vec<Self>
+    where
+        Self: Sized + Default,
+    {
+        vec![Self::default()]
+    }
+}
+
+/// One adaptive trial: queries, and then one presentation that counts.
+pub trait Search {
+    /// The next query, or `None` to present now. It is not called once the budget is spent, or
+    /// when one more failure would lock the record.
+    fn ask(&mut self) -> Option<Capture>;
+
+    /// Takes the reply to the last query, and all that is now known of the record.
+    fn hear(&mut self, reply: &Reply, target: &Target);
+
+    /// The probe to present.
+    fn finish(&mut self) -> Capture;
+}
+
+/// What everyone knows about the system.
+#[derive(Clone)]
+pub struct Public {
+    /// The scheme, with its geometry, shifts and defences.
+    pub scheme: Arc<Scheme>,
+    /// The rule in force.
+    pub rule: Rule,
+}
+
+/// What the attacker learns from one query.
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    /// The decision.
+    pub accepted: bool,
+    /// The score, if the tally replies with it or is tapped.
+    pub score: Option<f64>,
+    /// The counts of each piece that was overheard, unless they are blinded.
+    pub counts: BTreeMap<usize, Counts>,
+    /// The counts of the whole template, if every piece's were overheard.
+    pub total: Option<Counts>,
+}
+
+/// One attacker's randomness, and a place for work that two of its attacks can share.
+pub struct Bench {
+    seed: u64,
+    kept: Option<(u64, Box<dyn Any>)>,
+}
+
+impl Public {
+    /// The shape of a capture, and so of a forgery.
+    pub fn geometry(&self) -> Geometry {
+        self.scheme.setting().geometry
+    }
+
+    /// The eyes from which an attack may learn.
+    pub fn eyes(&self) -> &PublicEyes {
+        &self.scheme.setting().public
+    }
+}
+
+impl Bench {
+    pub(crate) fn new(seed: u64) -> Self {
+        Self { seed, kept: None }
+    }
+
+    /// The generator for one record's forgeries.
+    pub fn random(&self, target: &Target) -> Random {
+        stream(self.seed, "forgery", &[target.record.into()])
+    }
+
+    /// Does `work`, or returns its result if the last work had the same `key`.
+    pub fn keep<T: Any>(&mut self, key: u64, work: impl FnOnce(&Self) -> T) -> &T {
+        if !self.kept.as_ref().is_some_and(|(last, kept)| *last == key && kept.is::<T>()) {
+            self.kept = Some((key, Box::new(work(self))));
+        }
+        self.kept.as_ref().and_then(|(_, kept)| kept.downcast_ref()).expect("it was just put there")
+    }
+}

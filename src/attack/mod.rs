@@ -1,0 +1,76 @@
+//! Attacks: knowledge in, probes out.
+//!
+//! An attack implements [`Attack`]. It sees the system's public parameters, the public eyes, and
+//! what has leaked or been overheard, and never a victim's template. Built-in attacks are one file
+//! and one line of the list below; others are [registered](Registry) by name.
+
+mod access;
+mod custom;
+mod interface;
+mod ising;
+mod knowledge;
+mod occlusion;
+
+use std::sync::Arc;
+
+pub use access::Access;
+pub use custom::{Custom, Registry};
+pub use interface::{Attack, Bench, Public, Reply, Search};
+pub use ising::Ising;
+pub use knowledge::{Knowledge, Target};
+pub use occlusion::Occlusion;
+use serde::{Deserialize, Serialize};
+
+/// The best attack that the attacker's knowledge and budget allow, chosen on public eyes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Strongest {
+    /// The queries that an adaptive attack may make. With none, only offline attacks are tried.
+    pub budget: usize,
+}
+
+macro_rules! methods {
+    ($($name:ident),* $(,)?) => {
+        /// An attack as a scenario names it.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[expect(missing_docs, reason = "each variant's struct is documented")]
+        pub enum Method {
+            $($name($name),)*
+            Strongest(Strongest),
+            Custom(Custom),
+        }
+
+        impl Method {
+            /// The attack itself, with its parameters checked. `Strongest` is none: it picks among
+            /// [`candidates`](Self::candidates).
+            pub fn attack(&self, registry: &Registry) -> Result<Option<Arc<dyn Attack>>, String> {
+                let attack: Arc<dyn Attack> = match self {
+                    $(Self::$name(attack) => Arc::new(attack.clone()),)*
+                    Self::Custom(custom) => registry.build(custom)?,
+                    Self::Strongest(_) => return Ok(None),
+                };
+                attack.check().map(|()| Some(attack))
+            }
+
+            /// Every attack that `Strongest` considers, registered ones included.
+            pub fn candidates(budget: usize, registry: &Registry) -> Vec<Self> {
+                let mut methods = Vec::new();
+                $(methods.extend($name::candidates(budget).into_iter().map(Self::$name));)*
+                methods.extend(registry.candidates().map(Self::Custom));
+                methods
+            }
+        }
+    };
+}
+
+impl Method {
+    /// The budget of `Strongest`.
+    pub(crate) fn budget(&self) -> usize {
+        if let Self::Strongest(Strongest { budget }) = self { *budget } else { 0 }
+    }
+}
+
+methods! {
+    Occlusion,
+    Ising,
+}

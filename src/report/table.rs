@@ -1,0 +1,140 @@
+//! The results on a terminal.
+
+use comfy_table::{CellAlignment, Table, presets};
+
+use super::text::{count, one_line, percent};
+use crate::scenario::{Kind, Results, Row};
+
+type Cell = fn(&Row) -> Option<String>;
+
+/// A column is left out if it is empty in every row.
+const COLUMNS: [(&str, CellAlignment, Cell); 9] = [
+    ("label", CellAlignment::Left, |row| Some(one_line(&row.label))),
+    ("trials", CellAlignment::Right, |row| Some(count(row.trials))),
+    ("accepted", CellAlignment::Right, |row| row.rate.map(|_| count(row.accepted))),
+    ("no decision", CellAlignment::Right, |row| (row.unavailable > 0).then(|| count(row.unavailable))),
+    ("rate", CellAlignment::Right, |row| Some(row.rate.map_or("n/a".into(), percent))),
+    ("95% interval", CellAlignment::Right, |row| {
+        Some(format!("{} to {}", percent(row.low?), percent(row.high?)))
+    }),
+    ("published", CellAlignment::Right, |row| {
+        row.published.filter(|_| row.kind != Kind::Genuine).map(percent)
+    }),
+    ("mean score", CellAlignment::Right, |row| row.mean_score.map(|score| format!("{score:.3}"))),
+    ("", CellAlignment::Left, |row| Some(remarks(row).join(", "))),
+];
+
+/// The title, a table for each scheme and rule, and how the expectations fared.
+pub fn table(results: &Results) -> String {
+    let name = results.scenario.as_ref().map_or("", |scenario| scenario.name());
+    let mut lines = vec![one_line(if results.title.is_empty() { name } else { &results.title })];
+    let (swept, faulty) =
+        (results.rows.iter().any(|row| !row.is_beside(&results.rows[0])), !results.faults.is_empty());
+    for case in results.rows.chunk_by(|a, b| a.is_beside(b) && a.scheme == b.scheme) {
+        let Row { scheme, scheme_name, seed, population, max_shift, .. } = &case[0];
+        let sweep = if swept {
+            format!(" (seed {seed}, population {population}, max_shift {max_shift})")
+        } else {
+            String::new()
+        };
+        lines.push(format!("\nScheme {scheme}: {}{sweep}", one_line(scheme_name)));
+        for rows in case.chunk_by(|a, b| a.rule == b.rule) {
+            lines.push(format!("  {}", rule(&rows[0])));
+            lines.extend(grid(rows, faulty).lines().map(|line| format!("   {}", line.trim_end())));
+        }
+    }
+    lines.push(String::new());
+    lines.extend(results.notes.iter().map(|note| one_line(note)));
+    lines.extend(against_published(&results.rows));
+    if faulty {
+        let faults: Vec<String> =
+            results.faults.iter().map(|(fault, times)| format!("{fault} {}", count(*times))).collect();
+        lines.push(format!("Faults that struck mid-request: {}.", faults.join(", ")));
+    }
+    for found in &results.violations {
+        let standing = if found.expected { "As expected" } else { "VIOLATION" };
+        lines.push(format!(
+            "{standing}: {:?} in scheme {}, {} times; first {}.",
+            found.check,
+            found.scheme,
+            count(found.count),
+            found.first
+        ));
+    }
+    let failed = results
+        .expectations
+        .iter()
+        .filter_map(|finding| Some((&finding.expectation, finding.reason.as_ref()?)));
+    lines.extend(failed.map(|(expectation, reason)| one_line(&format!("FAILED: {expectation}: {reason}."))));
+    let (held, all) =
+        (results.expectations.iter().filter(|finding| finding.passed).count(), results.expectations.len());
+    let expectations =
+        if all == 0 { "No expectations".into() } else { format!("{held} of {all} expectations hold") };
+    lines.push(format!("{expectations}. Seed {}, digest {}.\n", results.seed, results.digest));
+    lines.join("\n")
+}
+
+/// How far attack rates lie from their published figures, if they have any.
+pub fn against_published<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<String> {
+    let attacks = rows.into_iter().filter(|row| row.kind == Kind::Attack);
+    let errors: Vec<f64> =
+        attacks.filter_map(|row| Some(100.0 * (row.rate? - row.published?).abs())).collect();
+    let (mean, near) = (
+        errors.iter().sum::<f64>() / errors.len() as f64,
+        errors.iter().filter(|&&error| error <= 10.0).count(),
+    );
+    let cells = errors.len();
+    (cells > 0).then(|| {
+        format!(
+            "Against {cells} published attack rates: mean absolute error {mean:.2} points, {near} within 10."
+        )
+    })
+}
+
+fn rule(row: &Row) -> String {
+    let fmr = row.fmr.map_or(String::new(), |fmr| format!(" (FMR {})", percent(fmr)));
+    match row.metric.zip(row.threshold) {
+        Some((metric, threshold)) => format!("Rule {}: {metric:?} at most {threshold}{fmr}", row.rule),
+        None => format!("Rule {}: the key is recovered{fmr}", row.rule),
+    }
+}
+
+fn grid(rows: &[Row], faulty: bool) -> String {
+    let latency: (_, _, Cell) = ("p50 / p99 ms", CellAlignment::Right, |row| {
+        Some(format!("{} / {}", row.latency_p50_ms?, row.latency_p99_ms?))
+    });
+    let (figures, remarks) = COLUMNS.split_at(COLUMNS.len() - 1);
+    let columns = figures.iter().chain(faulty.then_some(&latency)).chain(remarks);
+    let columns: Vec<_> = columns.filter(|(_, _, cell)| rows.iter().any(|row| cell(row).is_some())).collect();
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(columns.iter().map(|(heading, ..)| heading));
+    table.add_rows(rows.iter().map(|row| columns.iter().map(|(_, _, cell)| cell(row).unwrap_or_default())));
+    table
+        .column_iter_mut()
+        .zip(&columns)
+        .for_each(|(column, (_, alignment, _))| column.set_cell_alignment(*alignment));
+    table.to_string()
+}
+
+fn remarks(row: &Row) -> Vec<String> {
+    let published = |figure: Option<f64>| {
+        figure.map_or(String::new(), |figure| format!(" (published {})", percent(figure)))
+    };
+    let is_attack = row.kind == Kind::Attack;
+    let remarks = [
+        row.reason.as_deref().map(one_line),
+        row.fnmr.map(|fnmr| format!("FNMR {}{}", percent(fnmr), published(row.published))),
+        row.fnmr_without_defences.map(|fnmr| format!("{} without defences", percent(fnmr))),
+        row.eer
+            .filter(|_| row.kind == Kind::Impostor)
+            .map(|eer| format!("EER {}{}", percent(eer), published(row.published_eer))),
+        row.eyes_broken
+            .filter(|_| is_attack)
+            .map(|share| format!("{:.0} of {} eyes broken", share * row.eyes as f64, row.eyes)),
+        row.queries_mean.map(|queries| format!("{queries:.1} queries")),
+        row.queries_mean.and(row.bits_recovered).map(|share| format!("{} of bits right", percent(share))),
+        row.method.as_deref().filter(|_| row.chosen).map(|method| format!("by {}", one_line(method))),
+        (row.left_out > 0).then(|| format!("{} records left out", count(row.left_out))),
+    ];
+    remarks.into_iter().flatten().collect()
+}

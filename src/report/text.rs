@@ -1,0 +1,46 @@
+//! Numbers and users' words, fit to be shown.
+
+/// The text with every control code but the line break spelled out, so that it can't drive a terminal.
+pub fn printable(text: &str) -> String {
+    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let shown = |c: char| {
+        if (c.is_control() && c != '\n') || reorders(c) {
+            c.escape_default().collect()
+        } else {
+            c.to_string()
+        }
+    };
+    text.chars().map(shown).collect()
+}
+
+/// The text on one line.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}
+
+/// A share to about three digits. Only none is shown as 0%, and only all as 100%.
+pub fn percent(share: f64) -> String {
+    let nearest_end = (100.0 * share).abs().min((100.0 - 100.0 * share).abs());
+    if nearest_end == 0.0 {
+        return format!("{:.0}%", 100.0 * share);
+    }
+    let digits = if share.abs() < 0.5 { 2.0 } else { 0.0 };
+    let decimals = (digits - libm::log10(nearest_end).floor()).clamp(1.0, 12.0) as usize;
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
+/// A count with its thousands set apart.
+pub fn count(count: u64) -> String {
+    indicatif::HumanCount(count).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_never_makes_a_rate_none_or_all() {
+        let shown = [0.0, 2e-9, 0.001736, 0.1234, 0.5, 0.9911, 0.99999, 1.0].map(percent);
+        assert_eq!(shown, ["0%", "0.000000200%", "0.174%", "12.3%", "50.0%", "99.1%", "99.999%", "100%"]);
+    }
+}

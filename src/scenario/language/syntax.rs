@@ -1,0 +1,159 @@
+//! Reading and writing RON, with hints for the slips that people make.
+
+use ron::error::{Error as Ron, Position, SpannedError};
+use ron::extensions::Extensions;
+use ron::ser::PrettyConfig;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Origin, Scenario};
+use crate::scenario::Error;
+
+/// In RON's own count, in which a step inside another takes about four levels.
+const MAX_NESTING: usize = 96;
+
+pub fn options() -> ron::Options {
+    let extensions = Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES;
+    ron::Options::default().with_default_extension(extensions).with_recursion_limit(MAX_NESTING)
+}
+
+pub fn parse(origin: Origin) -> Result<Scenario, Error> {
+    match options().from_str::<Scenario>(&origin.text) {
+        Ok(scenario) => Ok(Scenario { origin, ..scenario }),
+        Err(SpannedError { code, span }) => {
+            let [start, end] = [span.start, span.end].map(|position| offset(&origin.text, position));
+            let names_token = matches!(code, Ron::NoSuchEnumVariant { .. } | Ron::NoSuchStructField { .. });
+            let (before, after) = origin.text.split_at(end);
+            Err(origin.blame_offset(
+                if names_token { start } else { end },
+                explain(&code, before.trim_end(), after.trim_start()),
+            ))
+        }
+    }
+}
+
+fn offset(text: &str, Position { line, col }: Position) -> usize {
+    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    start + text[start..].chars().take(col.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
+}
+
+/// The error in the scenario's terms. `before` and `after` are the text round the point where reading stopped.
+fn explain(code: &Ron, before: &str, after: &str) -> String {
+    let word =
+        &before[before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '.').len()..];
+    let after_number = word.starts_with(|c: char| c.is_ascii_digit());
+    match code {
+        Ron::NoSuchEnumVariant { expected, found, outer } => unknown(&format!("`{found}`"), found, expected, outer.as_deref()),
+        Ron::NoSuchStructField { expected, found, outer } => unknown(&format!("field `{found}`"), found, expected, outer.as_deref()),
+        Ron::MissingStructField { field, outer } => format!("`{}` needs a `{field}`", outer.as_deref().unwrap_or("this")),
+        Ron::DuplicateStructField { field, .. } => format!("`{field}` is given twice"),
+        Ron::ExceededRecursionLimit => "this is nested too deeply; steps and schemes can go about 16 deep".into(),
+        _ if before.is_empty() && after.is_empty() => "the file is empty; `irisilo new` starts a scenario".into(),
+        _ if after.starts_with('%') => "rates are fractions, not percentages: write 5% as 0.05".into(),
+        _ if after.starts_with(['“', '”', '‘', '’', '\'']) => "text goes in plain double quotes, like \"this\"".into(),
+        _ if after.starts_with('=') => "a field's name is followed by `:`, not `=`".into(),
+        _ if after.starts_with('#') => "comments start with `//`".into(),
+        Ron::InvalidEscape(_) => "a backslash in text starts an escape; write paths with `/`".into(),
+        Ron::ExpectedIdentifier if before.ends_with(',') && after.starts_with(|c: char| c.is_ascii_digit()) => {
+            "expected a field's name; decimals take a point, as in 0.5".into()
+        }
+        Ron::ExpectedIdentifier | Ron::ExpectedMapColon | Ron::SuggestRawIdentifier(_) if !after.is_empty() => {
+            "expected a name here; fields are written `name: value`, and choices such as `Block` have no quotes".into()
+        }
+        Ron::ExpectedStructLike | Ron::ExpectedNamedStructLike(_) if !word.is_empty() && !after_number => {
+            format!("`{word}` needs brackets, even with nothing in them: write `{word}()`")
+        }
+        Ron::ExpectedComma | Ron::ExpectedStructLikeEnd | Ron::ExpectedArrayEnd => match after.chars().next() {
+            Some('(') => format!("`{word}` takes no brackets: write just `{word}`"),
+            Some('.' | 'e' | 'E') if after_number => "this must be a whole number, written out in digits".into(),
+            None => "the file ends before every bracket is closed".into(),
+            Some(')' | ']' | '}') => "this bracket doesn't match the one that is open".into(),
+            Some(_) => "a comma is missing before this".into(),
+        },
+        Ron::ExpectedString => "expected text in double quotes".into(),
+        Ron::ExpectedArray => "expected a list in square brackets, like `[...]`".into(),
+        Ron::IntegerOutOfBounds => "this number is negative or too large".into(),
+        Ron::InvalidValueForType { expected, found } => format!("expected {expected}, not {found}"),
+        _ => code.to_string(),
+    }
+}
+
+fn unknown(what: &str, found: &str, choices: &[&str], outer: Option<&str>) -> String {
+    let within = outer.map_or(String::new(), |outer| format!(" in `{outer}`"));
+    format!("unknown {what}{within}{}", offer(found, choices))
+}
+
+/// The end of a message about an unknown name: the likeliest choice, and all of them.
+pub fn offer(found: &str, choices: &[&str]) -> String {
+    let likeness = |choice: &str| strsim::jaro_winkler(&choice.to_lowercase(), &found.to_lowercase());
+    let nearest = choices
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|choice| likeness(choice) > 0.8);
+    let all = if choices.is_empty() {
+        "there are none".into()
+    } else {
+        format!("the choices are `{}`", choices.join("`, `"))
+    };
+    nearest.map_or_else(|| format!("; {all}"), |nearest| format!("; did you mean `{nearest}`? All of {all}"))
+}
+
+/// RON with every default spelled out, one field to a line.
+pub fn spelled_out(value: &impl Serialize) -> String {
+    let pretty = PrettyConfig::new().struct_names(true).new_line("\n");
+    options().to_string_pretty(value, pretty).expect("the language has no type that RON can't write")
+}
+
+/// RON on one line, without the fields that are at their defaults.
+pub fn terse<T: Serialize + DeserializeOwned + PartialEq>(value: &T) -> String {
+    join(&needed_lines(value))
+}
+
+/// RON without the fields that are at their defaults, with a line for each field and each item of its lists.
+pub fn terse_lines<T: Serialize + DeserializeOwned + PartialEq>(value: &T) -> String {
+    let (lines, mut text, mut at) = (needed_lines(value), String::new(), 0);
+    while at < lines.len() {
+        let opens_list = depth(&lines[at]) == 4 && lines[at].ends_with('[');
+        let end = if depth(&lines[at]) == 0 || opens_list { at + 1 } else { block_end(&lines, at) };
+        text += &format!("{}{}\n", " ".repeat(depth(&lines[at])), join(&lines[at..end]));
+        at = end;
+    }
+    text
+}
+
+/// Drops each field in turn, and puts it back if the text then reads as another value.
+fn needed_lines<T: Serialize + DeserializeOwned + PartialEq>(value: &T) -> Vec<String> {
+    let mut lines: Vec<String> = spelled_out(value).lines().map(Into::into).collect();
+    let mut at = 1;
+    while at < lines.len() {
+        let is_field = lines[at].trim_start().starts_with(|c: char| c.is_ascii_lowercase());
+        let without = || [&lines[..at], &lines[block_end(&lines, at)..]].concat();
+        match is_field
+            .then(without)
+            .filter(|without| options().from_str::<T>(&without.join("\n")).is_ok_and(|read| read == *value))
+        {
+            Some(without) => lines = without,
+            None => at += 1,
+        }
+    }
+    lines
+}
+
+fn depth(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// Just past the line that closes what line `at` opens.
+fn block_end(lines: &[String], at: usize) -> usize {
+    let inside = lines[at + 1..].iter().take_while(|line| depth(line) > depth(&lines[at])).count();
+    (at + 1 + inside + usize::from(lines[at].ends_with(['(', '[']))).min(lines.len())
+}
+
+fn join(lines: &[String]) -> String {
+    lines.iter().map(|line| line.trim()).fold(String::new(), |mut joined, line| {
+        if joined.ends_with(',') {
+            if line.starts_with([')', ']']) { joined.truncate(joined.len() - 1) } else { joined.push(' ') }
+        }
+        joined + line
+    })
+}

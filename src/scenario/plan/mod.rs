@@ -1,0 +1,183 @@
+//! From a scenario to simulations: each combination of the sweep and each scheme is one case.
+
+mod calibrate;
+mod cast;
+mod eyes;
+mod rehearse;
+mod script;
+
+use std::sync::Arc;
+
+use cast::Cast;
+pub(super) use eyes::Source;
+use script::{Budget, Script};
+
+use super::execute::{Unit, execute};
+use super::language::{Fault, Place, terse, validate, walk};
+use super::outline::{Collector, Heading, Outline};
+use super::{Error, Options, Results, Scenario, Step};
+use crate::scheme::{Assemble, Assembly};
+use crate::world::{Narration, Outcome, Setup, Watch};
+
+/// A scenario that has been checked, with its population loaded.
+pub struct Plan {
+    scenario: Scenario,
+    cases: Vec<Case>,
+    notes: Vec<String>,
+    inputs: Vec<u64>,
+    work: f64,
+}
+
+struct Case {
+    heading: Heading,
+    cast: Arc<Cast>,
+    script: Script,
+    /// Which combination of the sweep it belongs to.
+    variant: usize,
+}
+
+/// A plan whose thresholds and strongest attacks are settled.
+pub(crate) struct Run {
+    pub outline: Outline,
+    pub setups: Vec<Setup>,
+}
+
+impl Plan {
+    pub(super) fn new(scenario: &Scenario, options: &Options) -> Result<Self, Error> {
+        let blame = |fault| scenario.origin.blame(fault);
+        validate(scenario, &options.registry).map_err(blame)?;
+        let (sweep, notes) = (&scenario.sweep, scenario.origin.notes.clone());
+        let seeds = if sweep.seeds.is_empty() { vec![scenario.seed] } else { sweep.seeds.clone() };
+        let shifts =
+            if sweep.max_shifts.is_empty() { vec![scenario.max_shift] } else { sweep.max_shifts.clone() };
+        let mut plan =
+            Self { scenario: scenario.clone(), cases: Vec::new(), notes, inputs: Vec::new(), work: 0.0 };
+        let (mut budget, learns) = (Budget::new(options.shards), learns(scenario, options));
+        let names: Vec<String> = scenario.schemes.iter().map(terse).collect();
+        for (number, (eyes, place)) in scenario.populations().into_iter().enumerate() {
+            let source = Source::open(eyes, &scenario.origin.folder, options)?;
+            plan.notes.extend(source.notes(learns));
+            plan.inputs.extend(source.fingerprint());
+            for &seed in &seeds {
+                let (enrolled, public) =
+                    source.split(seed, learns).map_err(|cause| blame(place.fault(cause)))?;
+                let cast = Arc::new(Cast::new(&scenario.steps, enrolled, public, seed).map_err(blame)?);
+                for &max_shift in &shifts {
+                    let heading = Heading { seed, population: number, max_shift, ..Heading::default() };
+                    plan.add_variant(&cast, &heading, &names, &mut budget, options).map_err(blame)?;
+                }
+            }
+        }
+        plan.work = budget.work;
+        Ok(plan)
+    }
+
+    fn add_variant(
+        &mut self,
+        cast: &Arc<Cast>,
+        heading: &Heading,
+        names: &[String],
+        budget: &mut Budget,
+        options: &Options,
+    ) -> Result<(), Fault> {
+        let (scenario, first) = (&self.scenario, self.cases.len());
+        let setting = cast.setting(heading.max_shift, scenario.defences);
+        for (scheme, design) in scenario.schemes.iter().enumerate() {
+            let assembled = design
+                .assemble(Assembly::new(setting.clone()))
+                .map_err(|cause| Place::of("schemes").item(scheme).fault(cause))?;
+            let script =
+                Script::new(scenario, &scenario.steps, Arc::new(assembled), cast, &options.registry, budget)?;
+            let heading = Heading { scheme, scheme_name: names[scheme].clone(), ..heading.clone() };
+            self.cases.push(Case { heading, cast: cast.clone(), script, variant: first });
+        }
+        Script::refuse_idle_steps(self.cases[first..].iter().map(|case| &case.script))
+    }
+
+    /// The scenario behind it.
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    /// A fingerprint of each loaded population.
+    pub(crate) fn inputs(&self) -> &[u64] {
+        &self.inputs
+    }
+
+    /// How many simulations it takes.
+    pub fn simulations(&self) -> usize {
+        self.cases.iter().map(|case| case.script.setup.slices()).sum()
+    }
+
+    /// Its size, roughly, in comparisons of 2,048 bits at 17 shifts.
+    pub fn work(&self) -> f64 {
+        self.work
+    }
+
+    /// What the user should know about its inputs.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Runs it.
+    pub fn run(self, options: &Options) -> Result<Results, Error> {
+        let run = self.settle(options)?;
+        let mut collector = Collector::new(run.outline.clone());
+        run.simulate(
+            options,
+            &|_, watch| Some(watch),
+            &mut |unit, outcome| Ok(collector.add(unit, outcome)),
+        )?;
+        collector.finish()
+    }
+
+    /// The passes before the run: thresholds, strongest attacks, and what the defences cost.
+    pub(crate) fn settle(mut self, options: &Options) -> Result<Run, Error> {
+        self.cases.iter_mut().for_each(|case| {
+            case.heading.describe(&case.script.setup, std::mem::take(&mut case.script.labels))
+        });
+        self.calibrate(options)?;
+        self.rehearse(options)?;
+        self.cost_defences(options)?;
+        let (headings, setups) = self.cases.into_iter().map(|case| (case.heading, case.script.setup)).unzip();
+        Ok(Run { outline: Outline::new(&self.scenario, headings, self.notes, self.inputs), setups })
+    }
+}
+
+impl Run {
+    /// Simulates the units for which `adjust` keeps a watch.
+    pub fn simulate(
+        self,
+        options: &Options,
+        adjust: &(dyn Fn(Unit, Watch) -> Option<Watch> + Sync),
+        sink: &mut dyn FnMut(Unit, Outcome) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let trace =
+            tracing::enabled!(target: "irisilo::event", tracing::Level::DEBUG).then_some(&options.trace);
+        let watch = |unit: Unit| {
+            let (first, synthetic) = (unit.slice == 0, self.outline.cases[unit.case].synthetic);
+            let narration = (unit.number == 0).then_some(Narration::FirstRecord);
+            let sample = first && (synthetic || options.show_real_templates);
+            adjust(unit, Watch { sample, narration, trace: trace.cloned(), ..Watch::default() })
+        };
+        // One thread keeps a trace in order.
+        let options = Options {
+            jobs: if trace.is_some() { options.jobs.min(1) } else { options.jobs },
+            ..options.clone()
+        };
+        execute("Simulating", self.setups, &options, &watch, sink)
+    }
+}
+
+/// Whether anything is tuned on public eyes.
+fn learns(scenario: &Scenario, options: &Options) -> bool {
+    let mut learns = scenario.defences.learn() || scenario.schemes.iter().any(Assemble::learns);
+    walk(&scenario.steps, &Place::default(), &mut |step, _| {
+        if let Step::Attack { method, .. } = step {
+            learns |= method
+                .attack(&options.registry)
+                .is_ok_and(|attack| attack.is_none_or(|attack| attack.learns()));
+        }
+    });
+    learns
+}

@@ -1,0 +1,179 @@
+//! What stolen and overheard material shows of an eye.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::storage::Content;
+use super::{Batch, Layout, Occasion, Piece, Positions, Query, Scheme, Secret};
+use crate::template::{Bits, Geometry, Template, shifts};
+
+/// What an attacker has of one version of one record.
+#[derive(Clone, Debug, Default, Hash)]
+pub struct Exposure {
+    /// Pieces, by their number.
+    pub pieces: BTreeMap<usize, Arc<Piece>>,
+    /// Parts of the layout, by the piece's number.
+    pub layout: BTreeMap<usize, Arc<Positions>>,
+    /// The tally's key.
+    pub key: Option<Secret>,
+    /// The user's token.
+    pub token: Option<Secret>,
+    /// The reference as the tally saw it, with its seals off.
+    pub opened: Option<Template>,
+    /// The reference as the authority saw it, before any keyed layer.
+    pub enrolled: Option<Template>,
+}
+
+/// What an attacker heard of one batch of a user's own probes.
+#[derive(Clone, Debug, Default, Hash)]
+pub struct Overheard {
+    /// As the terminal got them.
+    pub captured: Option<Arc<Batch>>,
+    /// As the tally got them.
+    pub prepared: Option<Arc<Batch>>,
+    /// As silos got them, by the try and the piece's number. Shares of different tries don't join.
+    pub queries: BTreeMap<u64, BTreeMap<usize, Query>>,
+}
+
+/// Part of a template of the victim's eye.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clue {
+    /// Where it came from.
+    pub source: Source,
+    /// The bits that are known. All others are masked.
+    pub bits: Template,
+    /// Positions that are known to be masked in the victim's template.
+    pub occluded: Bits,
+    /// Under a Z-dispersion, the chance that a position which is not known holds a 1.
+    pub ones_elsewhere: Option<f64>,
+}
+
+/// Where a clue came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// A stored reference, which may have been replaced since.
+    Reference,
+    /// Another capture, with its own noise and rotation.
+    Probe,
+}
+
+impl Exposure {
+    /// A whole layout, and nothing else.
+    pub fn of_layout(layout: &Layout) -> Self {
+        Self { layout: layout.iter().cloned().enumerate().collect(), ..Self::default() }
+    }
+
+    /// One piece, and nothing else.
+    pub fn of_piece(number: usize, piece: &Arc<Piece>) -> Self {
+        Self { pieces: [(number, piece.clone())].into(), ..Self::default() }
+    }
+
+    /// Adds what `other` has. Returns whether any of it was new.
+    pub fn absorb(&mut self, other: Self) -> bool {
+        let size = |exposure: &Self| {
+            let single = [exposure.key, exposure.token].map(|secret| secret.is_some());
+            (
+                exposure.pieces.len(),
+                exposure.layout.len(),
+                single,
+                exposure.opened.is_some(),
+                exposure.enrolled.is_some(),
+            )
+        };
+        let before = size(self);
+        self.pieces.extend(other.pieces);
+        self.layout.extend(other.layout);
+        (self.key, self.token) = (self.key.or(other.key), self.token.or(other.token));
+        self.opened = self.opened.take().or(other.opened);
+        self.enrolled = self.enrolled.take().or(other.enrolled);
+        size(self) != before
+    }
+
+    /// The positions of a piece, known from the layout or from the piece itself.
+    pub fn positions_of(&self, piece: usize) -> Option<&Arc<Positions>> {
+        self.layout.get(&piece).or_else(|| match &self.pieces.get(&piece)?.content {
+            Content::Bits { positions, .. } => Some(positions),
+            Content::Shares(_) => None,
+        })
+    }
+}
+
+impl Clue {
+    /// No bit at all.
+    pub fn nothing(geometry: Geometry) -> Self {
+        Self::partial(Template::blank(geometry))
+    }
+
+    /// A whole template.
+    pub fn whole(template: Template) -> Self {
+        Self { occluded: !template.mask(), ..Self::partial(template.restricted(template.mask())) }
+    }
+
+    /// Some bits, and nothing about the rest.
+    pub fn partial(bits: Template) -> Self {
+        Self {
+            source: Source::Reference,
+            occluded: Bits::zeros(bits.geometry().bits()),
+            bits,
+            ones_elsewhere: None,
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.bits.mask().count_ones() == 0
+    }
+}
+
+impl Scheme {
+    /// What can be read of the stored template under its seals: the compared bits, or a key binding's helper data.
+    pub fn unsealed(&self, record: u32, exposure: &Exposure) -> Clue {
+        let occasion = Occasion { record, now: 0, token: exposure.token, key: exposure.key };
+        let seals = self.layers.seals.iter().rev();
+        seals.fold(self.storage.join(exposure), |clue, seal| Clue::partial(seal.peek(&clue.bits, occasion)))
+    }
+
+    /// What an exposure shows of the reference, in the form of a capture.
+    ///
+    /// A distortion is undone with its own token if that leaked. Otherwise it is undone with the
+    /// token that the attacker will `present`: the result is no eye, but turns back into what leaked.
+    pub fn reference_clue(&self, record: u32, exposure: &Exposure, present: Option<Secret>) -> Option<Clue> {
+        let compared = match &exposure.opened {
+            Some(opened) => Clue::whole(opened.clone()),
+            None if self.binding().is_some() => Clue::nothing(self.compared()),
+            None => self.unsealed(record, exposure),
+        };
+        let clue = match (&exposure.enrolled, self.distortion().zip(exposure.token.or(present))) {
+            (Some(enrolled), _) => Clue::whole(enrolled.clone()),
+            (None, Some((distort, token))) if !compared.is_empty() => {
+                Clue::partial(distort.undo(&compared.bits, token))
+            }
+            (None, _) => compared,
+        };
+        (!clue.is_empty()).then_some(clue)
+    }
+
+    /// What was heard of each probe, in the form of a capture.
+    pub fn probe_clues(&self, heard: &Overheard, token: Option<Secret>) -> Vec<Clue> {
+        let restore = |views: &[Template]| match self.distortion().zip(token) {
+            None => views[0].clone(),
+            Some((distort, token)) => {
+                let undone = views.iter().zip(shifts(self.setting.max_shift));
+                let undone = undone.map(|(view, shift)| distort.undo(view, token).rolled(-shift));
+                undone.fold(Template::blank(self.setting.geometry), |known, view| known.over(&view))
+            }
+        };
+        let probes: Vec<Template> = match (&heard.captured, &heard.prepared) {
+            (Some(batch), _) => (0..batch.len()).map(|probe| batch.template(probe).clone()).collect(),
+            (None, Some(batch)) => (0..batch.len()).map(|probe| restore(batch.views(probe))).collect(),
+            (None, None) => {
+                let fullest = heard.queries.values().max_by_key(|queries| queries.len());
+                let queries: Vec<_> =
+                    fullest.into_iter().flatten().map(|(&piece, query)| (piece, query)).collect();
+                self.storage.overhear(&queries).iter().map(|views| restore(views)).collect()
+            }
+        };
+        let clue =
+            |bits: Template| Clue { source: Source::Probe, ..Clue::partial(bits.restricted(bits.mask())) };
+        probes.into_iter().map(clue).filter(|clue| !clue.is_empty()).collect()
+    }
+}

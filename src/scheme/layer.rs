@@ -1,0 +1,118 @@
+//! The four kinds of layer that may stand between a capture and its storage.
+
+use std::any::Any;
+use std::fmt;
+
+use rand::Rng;
+
+use super::Batch;
+use crate::random::{Random, stream};
+use crate::sim::Micros;
+use crate::template::{Capture, Geometry, Template};
+
+/// A user's token, or a key that a server holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Secret([u64; 4]);
+
+/// Which record is sealed or opened, when, and with which secrets.
+#[derive(Clone, Copy, Debug)]
+pub struct Occasion {
+    /// The record's number.
+    pub record: u32,
+    /// The virtual time.
+    pub now: Micros,
+    /// The user's token, if it is at hand.
+    pub token: Option<Secret>,
+    /// The tally's key for this record, if it is at hand.
+    pub key: Option<Secret>,
+}
+
+/// Makes a better reference. Probes stay as they are.
+pub trait Refine: Any + Send + Sync {
+    /// How many captures it trains on.
+    fn captures(&self) -> usize;
+
+    /// The reference, in the captures' geometry.
+    fn refine(&self, captures: &[Capture], random: &mut Random) -> Capture;
+
+    /// Roughly how many plain comparisons one reference costs.
+    fn cost(&self) -> f64;
+}
+
+/// Rewrites reference and probe under the user's token, so that they are compared in that form.
+pub trait Distort: Any + Send + Sync {
+    /// The shape of a rewritten template.
+    fn geometry(&self) -> Geometry;
+
+    /// Whether it reads filter responses.
+    fn reads_responses(&self) -> bool {
+        false
+    }
+
+    /// The rewritten reference.
+    fn reference(&self, capture: &Capture, token: Secret) -> Template;
+
+    /// Each probe rewritten at each alignment that the matcher tries.
+    fn probes(&self, batch: &Batch, token: Secret) -> Vec<Vec<Template>>;
+
+    /// The attacker's best guess at a capture that `token` turns into the valid bits of `rewritten`.
+    fn undo(&self, rewritten: &Template, token: Secret) -> Template;
+
+    /// Roughly how many plain comparisons one rewritten probe costs.
+    fn cost(&self) -> f64;
+}
+
+/// Binds a key to the reference. A probe gets the key, or doesn't; there is no score.
+pub trait Bind: Any + Send + Sync {
+    /// The shape of the helper data.
+    fn geometry(&self) -> Geometry;
+
+    /// The helper data for a fresh key, with the key's hash.
+    fn bind(&self, reference: &Template, random: &mut Random) -> Template;
+
+    /// Tries each alignment of one probe. If one gives the key, returns what that shows of the reference.
+    fn unlock(&self, helper: &Template, alignments: &[Template]) -> Option<Template>;
+
+    /// Roughly how many plain comparisons one attempt costs.
+    fn cost(&self) -> f64;
+}
+
+/// Wraps what is stored. The tally takes the wrapping off before it matches.
+pub trait Seal: Any + Send + Sync {
+    /// The shape of a sealed template.
+    fn geometry(&self) -> Geometry;
+
+    /// Whether it uses the user's token, which then travels to the tally. Otherwise it uses the tally's key.
+    fn uses_token(&self) -> bool;
+
+    /// Wraps a template.
+    fn seal(&self, template: &Template, occasion: Occasion) -> Template;
+
+    /// Unwraps a template, or refuses one that is damaged, swapped, forged or expired.
+    fn open(&self, sealed: &Template, occasion: Occasion) -> Option<Template>;
+
+    /// The bits inside that an attacker can read, given the valid bits of `sealed` and the secrets at hand.
+    fn peek(&self, sealed: &Template, occasion: Occasion) -> Template;
+}
+
+impl Secret {
+    /// Its size when stored or sent.
+    pub const BYTES: u64 = 32;
+
+    /// A fresh secret.
+    pub fn draw(random: &mut Random) -> Self {
+        Self(std::array::from_fn(|_| random.next_u64()))
+    }
+
+    /// Randomness that only a holder of the secret can reproduce.
+    pub fn stream(self, purpose: &str, nonce: u64) -> Random {
+        let [a, b, c, d] = self.0;
+        stream(a, purpose, &[b, c, d, nonce])
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret")
+    }
+}

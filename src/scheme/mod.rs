@@ -1,0 +1,74 @@
+//! How a template is stored and matched, as pure functions that the actors call.
+//!
+//! A scenario names a [`Design`]. It assembles into a [`Scheme`]: some layers that rewrite the
+//! template, and under them one [`Storage`] that deals it to the silos. To add a design, write one
+//! file with a struct that implements [`Assemble`], and add one line to the list below.
+
+mod assembly;
+mod batch;
+mod blinding;
+mod defended;
+mod division;
+mod exposure;
+mod layer;
+mod pipeline;
+mod rule;
+mod shared;
+mod split;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod whole;
+
+pub use assembly::{Assemble, Assembly, Setting};
+pub use batch::Batch;
+pub use defended::{Defences, Defended, Disclosure};
+pub use division::Division;
+pub use exposure::{Clue, Exposure, Overheard, Source};
+pub use layer::{Bind, Distort, Occasion, Refine, Seal, Secret};
+pub use pipeline::{Comparison, Custody, Enrolment, Scheme};
+pub use rule::{Rule, Scores};
+use serde::{Deserialize, Serialize};
+pub use shared::Shared;
+pub use split::{Matching, Missing, Padding, Split};
+pub use storage::{Answer, Cutter, Layout, Piece, Positions, Query, Storage, Terms};
+pub use whole::Whole;
+
+macro_rules! designs {
+    ($($name:ident),* $(,)?) => {
+        /// A scheme as a scenario names it.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(rename = "Scheme")]
+        #[expect(missing_docs, reason = "each variant's struct is documented")]
+        pub enum Design {
+            $($name($name),)*
+        }
+
+        impl Assemble for Design {
+            fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+                match self {
+                    $(Self::$name(design) => design.assemble(assembly),)*
+                }
+            }
+
+            fn learns(&self) -> bool {
+                match self {
+                    $(Self::$name(design) => design.learns(),)*
+                }
+            }
+        }
+    };
+}
+
+designs! {
+    Whole,
+    Split,
+    Shared,
+    Defended,
+}
+
+impl Default for Design {
+    fn default() -> Self {
+        Self::Whole(Whole {})
+    }
+}

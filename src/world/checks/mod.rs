@@ -1,0 +1,25 @@
+//! Checkers that stand apart from the actors, and run in every simulation.
+
+mod acceptance;
+mod declared;
+mod durability;
+
+pub(super) use acceptance::{Hearing, wrong_acceptance};
+pub(super) use declared::is_declared;
+pub(super) use durability::lost_enrolment;
+use serde::{Deserialize, Serialize};
+
+/// A promise of the protocol, named by how it is broken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Check {
+    /// A probe was accepted that the full, current reference would not accept.
+    WrongAcceptance,
+    /// An accepted probe's score is not the one that the whole template gives.
+    WrongScore,
+    /// Something travelled that the scheme doesn't declare.
+    UndeclaredTraffic,
+    /// An acknowledged enrolment is gone.
+    LostEnrolment,
+    /// A request or an enrolment failed although every fault had ended.
+    NoProgress,
+}
