@@ -15,17 +15,12 @@ pub enum Division {
     /// Bands of rows, each cut into sectors.
     Grid {
         /// The number of bands.
-        #[serde(default = "two")]
         rows: usize,
     },
     /// Random positions, drawn for each record and plane.
     RDispersion,
     /// The zeros dealt at random to the first half of the silos, the ones to the rest.
     ZDispersion,
-}
-
-fn two() -> usize {
-    2
 }
 
 impl Division {

@@ -1,0 +1,44 @@
+//! Running scenarios, and the command, as a user does.
+
+use std::path::Path;
+use std::process::Command;
+
+use irisilo::scenario::{Options, Results, Scenario};
+
+/// Runs a scenario that is given as the text between `Scenario(` and `)`.
+pub fn run(fields: &str) -> Results {
+    try_run(fields).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn try_run(fields: &str) -> Result<Results, irisilo::scenario::Error> {
+    Scenario::parse(&format!("Scenario({fields})"))?.run(&Options::default())
+}
+
+/// The rate of a label, for a scheme, under the first rule.
+pub fn rate(results: &Results, scheme: usize, label: &str) -> f64 {
+    results.row(scheme, label).and_then(|row| row.rate).unwrap_or_else(|| panic!("no rate for {label}"))
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+pub fn command(folder: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_irisilo"));
+    command.current_dir(folder).args(args).env_remove("RUST_LOG");
+    command
+}
+
+pub fn finish(command: &mut Command) -> Finished {
+    let output = command.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Finished { status: output.status.code().unwrap_or(-1), out, err }
+}
+
+/// Runs `irisilo` in a folder.
+pub fn irisilo(folder: &Path, args: &[&str]) -> Finished {
+    finish(&mut command(folder, args))
+}
