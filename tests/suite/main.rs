@@ -2,3 +2,7 @@
 
 mod harness;
 mod shipped;
+//! Tests of the library and the command as their users meet them.
+
+mod drawn_eye;
+mod images;

@@ -20,6 +20,19 @@ pub struct Search<'a> {
     pub step: f32,
     /// A step in tone that counts half as much as the strongest, so that no lash outvotes a boundary.
     pub half_contrast: f32,
+    /// Brighter tones are cut to this, which hides edges between things brighter than the one sought.
+    pub ceiling: f32,
+}
+
+/// How a fit treats edges that stray from the circle, and how freely the circle follows them.
+#[derive(Clone, Copy)]
+pub struct Fit {
+    /// An edge counts for less the further it is from the circle, and for nothing past so many radii.
+    pub tolerance: f32,
+    /// Holds the centre's height, which edges at the sides alone leave loose.
+    pub height_stiffness: f32,
+    /// Holds the circle round.
+    pub oval_stiffness: f32,
 }
 
 /// The evidence for an edge along each ray, from -1 to 1.
@@ -44,7 +57,7 @@ impl Search<'_> {
             let strands = strands.map(|turn| [cos - turn * sin, sin + turn * cos]);
             let tones: Vec<f32> = (rings.iter())
                 .map(|&(radii, level)| strands.map(|strand| level.at(first.point(strand, radii))))
-                .map(|[a, b, c]| tone((a + b + c) / 3.0))
+                .map(|[a, b, c]| tone((a + b + c) / 3.0).min(self.ceiling))
                 .collect();
             tones.windows(2 * REACH + 1).map(|tones| self.evidence(tones)).collect()
         };
@@ -59,11 +72,12 @@ impl Search<'_> {
 
 impl Fan<'_> {
     /// The circle that `merit` likes best among those whose centres are within `max_offset` of their
-    /// radius from the rays' origin. `merit` gets the mean evidence on the left and on the right, and
-    /// that offset.
-    pub fn best(&self, max_offset: Point, merit: impl Fn([f32; 2], Point) -> f32) -> (Circle, f32) {
+    /// radius from the rays' origin. `merit` gets the mean evidence on the left and on the right, that
+    /// offset, and the radius.
+    pub fn best(&self, max_offset: Point, merit: impl Fn([f32; 2], Point, f32) -> f32) -> (Circle, f32) {
         let Search { directions, step, .. } = *self.search;
         let samples = self.rays[0].len();
+        let radii: Vec<f32> = (0..samples).map(|at| self.radius(at as f32)).collect();
         let spacing = 1.5 * step;
         let [across, down] = max_offset.map(|most| (most / spacing) as i32);
         let mut best = (self.first, f32::MIN);
@@ -80,9 +94,9 @@ impl Fan<'_> {
             }
             let scale = 2.0 / directions.len() as f32;
             for (at, (left, right)) in sides[0].iter().zip(&sides[1]).enumerate() {
-                let merit = merit([left * scale, right * scale], offset);
+                let merit = merit([left * scale, right * scale], offset, radii[at]);
                 if merit > best.1 {
-                    let circle = Circle { radius: self.radius(at as f32), ..self.first };
+                    let circle = Circle { radius: radii[at], ..self.first };
                     let [x, y] = circle.point(offset, 1.0);
                     best = (Circle { x, y, ..circle }, merit);
                 }
@@ -105,30 +119,41 @@ impl Fan<'_> {
         })
     }
 
-    /// Moves `start` to fit the rays' edges by least squares. An edge counts for less the further it
-    /// is from the circle, and for nothing past `tolerance` radii. `stiffness` holds the centre's
-    /// height, which edges at the sides alone leave loose.
-    pub fn polish(&self, start: Circle, tolerance: f32, stiffness: f32) -> Circle {
+    /// The share of rays with a clear edge within about `tolerance` radii of `circle`.
+    pub fn agreement(&self, circle: Circle, tolerance: f32) -> f32 {
+        let near = |(point, evidence): (Point, f32)| {
+            let miss = (circle.radii_to(point) - 1.0) / tolerance;
+            (4.0 * evidence).min(1.0) / (1.0 + miss * miss)
+        };
+        self.edges().map(near).sum::<f32>() / self.rays.len() as f32
+    }
+
+    /// Moves `start` to fit the rays' edges, by reweighted least squares.
+    pub fn polish(&self, start: Circle, fit: Fit) -> Circle {
         let edges: Vec<_> = self.edges().collect();
+        // The axes are x, y, the radius and the two parts of the oval, all in pixels.
+        let stiffness = [0.0, fit.height_stiffness, 0.0, fit.oval_stiffness, fit.oval_stiffness];
         (0..24).fold(start, |circle, _| {
-            let (mut pull, mut weights) = ([0.0; 3], [1e-3; 3]);
+            let [wide, skew] = circle.oval.map(|part| part * circle.radius);
+            let strain = [0.0, circle.y - start.y, 0.0, wide, skew];
+            let mut pull: [f32; 5] = std::array::from_fn(|axis| -stiffness[axis] * strain[axis]);
+            let mut weights = stiffness.map(|stiffness| stiffness + 1e-3);
             for &(point, evidence) in &edges {
-                let radii = circle.radii_to(point);
-                let miss = (radii - 1.0) / tolerance;
-                let nearness = (1.0 - miss * miss).max(0.0);
+                let miss = circle.radii_to(point) - 1.0;
+                let nearness = (1.0 - miss * miss / (fit.tolerance * fit.tolerance)).max(0.0);
                 let weight = evidence * nearness * nearness / self.rays.len() as f32;
-                let slopes =
-                    [(point[0] - circle.x) / circle.radius, (point[1] - circle.y) / circle.radius, 1.0];
-                for (axis, slope) in slopes.into_iter().enumerate() {
-                    pull[axis] += weight * slope * (radii - 1.0) * circle.radius;
+                let [cos, sin] = [point[0] - circle.x, point[1] - circle.y].map(|part| part / circle.radius);
+                for (axis, slope) in
+                    [cos, sin, 1.0, cos * cos - sin * sin, 2.0 * cos * sin].iter().enumerate()
+                {
+                    pull[axis] += weight * slope * miss * circle.radius;
                     weights[axis] += weight * slope * slope;
                 }
             }
-            pull[1] += stiffness * (start.y - circle.y);
-            weights[1] += stiffness;
-            // The axes aren't independent, and whole steps on all three could overshoot.
-            let [x, y, radius] = [0, 1, 2].map(|axis| 0.6 * pull[axis] / weights[axis]);
-            Circle { x: circle.x + x, y: circle.y + y, radius: circle.radius + radius }
+            // The axes aren't independent, and whole steps on all of them could overshoot.
+            let step: [f32; 5] = std::array::from_fn(|axis| 0.5 * pull[axis] / weights[axis]);
+            let oval = [wide + step[3], skew + step[4]].map(|part| part / circle.radius);
+            Circle { x: circle.x + step[0], y: circle.y + step[1], radius: circle.radius + step[2], oval }
         })
     }
 }

@@ -4,15 +4,18 @@ use std::f32::consts::TAU;
 
 use super::picture::{Point, mix};
 
-/// A circle in pixels. The first pixel's centre is at (0, 0).
+/// A circle in pixels, which may be slightly flattened. The first pixel's centre is at (0, 0).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Circle {
     /// The centre's distance from the left.
     pub x: f32,
     /// The centre's distance from the top.
     pub y: f32,
-    /// The radius.
+    /// The mean radius.
     pub radius: f32,
+    /// The share of the radius by which it is stretched along the horizontal, and along the diagonal
+    /// that falls to the right. It is squeezed by as much at right angles to each.
+    pub oval: [f32; 2],
 }
 
 /// The iris between its two boundaries, whose centres may differ.
@@ -37,13 +40,17 @@ impl Circle {
     /// The point `radii` radii from the centre.
     #[inline]
     pub(super) fn point(self, [cos, sin]: Point, radii: f32) -> Point {
+        let [wide, skew] = self.oval;
+        let [cos, sin] = [cos + wide * cos + skew * sin, sin - wide * sin + skew * cos];
         [self.x + radii * self.radius * cos, self.y + radii * self.radius * sin]
     }
 
     /// How many radii a point is from the centre.
     #[inline]
     pub(super) fn radii_to(self, [x, y]: Point) -> f32 {
-        ((x - self.x) * (x - self.x) + (y - self.y) * (y - self.y)).sqrt() / self.radius
+        let ([wide, skew], x, y) = (self.oval, x - self.x, y - self.y);
+        let [x, y] = [x - wide * x - skew * y, y + wide * y - skew * x];
+        (x * x + y * y).sqrt() / (self.radius * (1.0 - wide * wide - skew * skew))
     }
 
     pub(super) fn centre(self) -> Point {

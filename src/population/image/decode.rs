@@ -1,5 +1,6 @@
 //! An image file to a grey picture of bounded size.
 
+use std::io::Cursor;
 use std::path::Path;
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader};
@@ -8,13 +9,21 @@ use super::AcquireError;
 use super::picture::Picture;
 
 pub const MAX_PIXELS: u64 = 50_000_000;
+pub const MAX_FILE_BYTES: u64 = 500_000_000;
 pub const MIN_SIDE: u32 = 64;
-/// Larger images are averaged down by a whole factor: more detail changes no bit for the better.
+/// Larger images are averaged down by a whole factor: the filter has no use for more detail.
 const WORKING_PIXELS: usize = 1_500_000;
 
 /// The image upright and grey, its darkest parts at 0 and its brightest at 1.
 pub fn read(path: &Path) -> Result<Picture, AcquireError> {
-    let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
+    if path.metadata().map_err(ImageError::from)?.len() > MAX_FILE_BYTES {
+        return Err(AcquireError::FileTooLarge);
+    }
+    let bytes = std::fs::read(path).map_err(ImageError::from)?;
+    if is_cut_off_jpeg(&bytes) {
+        return Err(AcquireError::CutOff);
+    }
+    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format();
     let mut decoder = reader.map_err(ImageError::from)?.into_decoder()?;
     let (width, height) = decoder.dimensions();
     if u64::from(width) * u64::from(height) > MAX_PIXELS {
@@ -34,6 +43,21 @@ pub fn read(path: &Path) -> Result<Picture, AcquireError> {
         DynamicImage::ImageRgb8(image) => grey(&image, size, |rgb| luma(rgb.map(|c| 257 * u16::from(c)))),
         image => grey(&image.into_rgb16(), size, |&rgb| luma(rgb)),
     }))
+}
+
+/// The JPEG decoder would fill the missing part with grey and say nothing.
+fn is_cut_off_jpeg(bytes: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xDA;
+    const END_OF_IMAGE: [u8; 2] = [0xFF, 0xD9];
+    let [0xFF, 0xD8, rest @ ..] = bytes else { return false };
+    // The headers are skipped, since a thumbnail among them has an end of its own.
+    let mut rest = rest;
+    while let &[0xFF, marker @ ..=0xFE, high, low, ..] = rest
+        && marker != START_OF_SCAN
+    {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).rev().any(|pair| pair == END_OF_IMAGE)
 }
 
 /// Leans on red, which is nearest to infrared and shows most of a dark iris.

@@ -2,6 +2,13 @@
 
 use super::picture::Picture;
 
+/// Rows masked beyond the edge, for the lid's wet rim and its shadow.
+const MARGIN: isize = 5;
+/// A step in tone that counts half as much as the strongest.
+const HALF_CONTRAST: f32 = 0.04;
+/// What covering one strange cell is worth, beside running along one cell of a strong edge.
+const COVER_WEIGHT: f32 = 0.06;
+
 /// Which eyelid.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lid {
@@ -24,9 +31,7 @@ pub fn cover(lid: Lid, tones: &Picture, strangeness: &Picture) -> Vec<usize> {
         libm::roundf(half * (bend * across * across + tilt * across)) as isize
     };
     let mut best = (f32::MIN, 0, [0.0; 2]);
-    for shape in
-        (0..7).flat_map(|bend| (-5..=5).map(move |tilt| [0.04 + 0.08 * bend as f32, 0.06 * tilt as f32]))
-    {
+    for shape in shapes() {
         // Each apex is counted from a quarter of the patch above its top.
         let mut sums = vec![[0.0_f32; 2]; deepest + size / 4];
         for (x, evidence) in &columns {
@@ -43,8 +48,12 @@ pub fn cover(lid: Lid, tones: &Picture, strangeness: &Picture) -> Vec<usize> {
             }
         }
     }
-    let margin = if lid == Lid::Upper { 3.0 } else { 2.0 } as isize;
-    (0..size).map(|x| (best.1 + drop(x, best.2) + margin).max(0) as usize).collect()
+    (0..size).map(|x| (best.1 + drop(x, best.2) + MARGIN).max(0) as usize).collect()
+}
+
+/// How far a lid may bend and tilt between the patch's middle and its side, in half widths.
+fn shapes() -> impl Iterator<Item = [f32; 2]> {
+    (0..7).flat_map(|bend| (-5..=5).map(move |tilt| [0.04 + 0.08 * bend as f32, 0.06 * tilt as f32]))
 }
 
 /// Row by row from the lid's side: the edge there, and the strangeness of all that came before.
@@ -60,8 +69,9 @@ fn evidence(lid: Lid, tones: &Picture, strangeness: &Picture, x: usize) -> Vec<[
             (1..=2).map(|by| at(tones, row + by) - at(tones, row.saturating_sub(by))).sum::<f32>() / 6.0;
         let strange = at(strangeness, row) / 3.0;
         covered += strange;
+        // Beyond the iris, lashes and creases make edges of their own.
         let weight = if strange == 0.0 { 0.5 } else { 1.0 };
-        [weight * rise / (rise.abs() + 0.04), 0.08 * covered]
+        [weight * rise / (rise.abs() + HALF_CONTRAST), COVER_WEIGHT * covered]
     };
     (0..=last).map(row).collect()
 }

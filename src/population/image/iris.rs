@@ -1,24 +1,43 @@
 //! Finds the iris's outer boundary, from its sides, which eyelids seldom hide.
 
-use super::boundary::Search;
+use std::ops::Range;
+
+use super::boundary::{Fit, Search};
 use super::circle::{Circle, direction};
 use super::picture::{Point, Pyramid};
 
 const RAYS_EACH_SIDE: usize = 20;
+/// The iris's radius in pupil radii.
+const RADII: Range<f32> = 1.25..6.5;
+/// How far the two centres may lie apart, across and down, in iris radii.
+const MAX_OFFSET: Point = [0.17, 0.13];
 
-pub fn find(pyramid: &Pyramid, pupil: Circle) -> Option<Circle> {
+/// The likeliest boundary round a pupil, with a merit of up to 1.
+pub fn find(pyramid: &Pyramid, pupil: Circle) -> (Circle, f32) {
     let rays = sides(-25.0, 50.0);
-    let search = Search { directions: &rays, ray_width: 0.07, step: 0.016, half_contrast: 0.03 };
-    let (circle, merit) =
-        search.cast(pyramid, pupil, 1.25..6.5).best([0.17, 0.13], |[left, right], [x, y]| {
-            let balanced = 0.25 * (left + right) + 0.5 * left.min(right);
-            balanced - 3.0 * x * x - 6.0 * y * y
-        });
-    let rays = sides(-35.0, 60.0);
-    let fine = Search { directions: &rays, step: 0.012, ..search };
-    let circle = fine.cast(pyramid, circle, 0.92..1.09).polish(circle, 0.05, 0.01);
-    let encloses = circle.radii_to(pupil.centre()) + pupil.radius / circle.radius < 0.95;
-    (merit > 0.05 && encloses).then_some(circle)
+    let search = search(&rays, 0.016);
+    let fan = search.cast(pyramid, Circle { oval: [0.0; 2], ..pupil }, RADII);
+    fan.best(MAX_OFFSET, |[left, right], offset, radius| {
+        // An eyelid or a shadow may give a strong edge on one side, but seldom on both.
+        let support = 0.25 * (left + right) + 0.5 * left.min(right);
+        support * plausibility(offset, pupil.radius / radius)
+    })
+}
+
+/// Places the boundary to a fraction of a pixel.
+pub fn refine(pyramid: &Pyramid, iris: Circle) -> Circle {
+    let fit = Fit { tolerance: 0.08, height_stiffness: 0.05, oval_stiffness: 0.1 };
+    search(&sides(-35.0, 60.0), 0.012).cast(pyramid, iris, 0.92..1.09).polish(iris, fit)
+}
+
+fn search(directions: &[Point], step: f32) -> Search<'_> {
+    Search { directions, ray_width: 0.07, step, half_contrast: 0.03, ceiling: f32::MAX }
+}
+
+/// 1 for a centred pupil of 0.25 to 0.62 of the iris's radius, and less for rarer eyes.
+fn plausibility([x, y]: Point, dilation: f32) -> f32 {
+    let odd_size = 4.0 * (dilation - 0.62).max(0.0) + 1.5 * (0.25 - dilation).max(0.0);
+    (1.0 - 8.0 * x * x - 16.0 * y * y - odd_size).max(0.0)
 }
 
 /// Directions to the left and right, between two angles below the horizontal.

@@ -15,11 +15,13 @@ mod boundary;
 mod circle;
 mod decode;
 mod eyelid;
+mod highlight;
 mod iris;
 mod occlusion;
 mod overlay;
 mod picture;
 mod pupil;
+mod segment;
 mod sheet;
 
 use std::path::Path;
@@ -48,6 +50,12 @@ pub enum AcquireError {
     /// The file is missing, damaged or in another format.
     #[error("can't be read as a BMP, PNG, JPEG or TIFF image: {0}")]
     Unreadable(#[from] image::ImageError),
+    /// A JPEG file ends before its image does.
+    #[error("is a JPEG file that has been cut short; copy it again")]
+    CutOff,
+    /// The file's size is past the limit.
+    #[error("is over the limit of {} MB for an image; crop it to the eye", decode::MAX_FILE_BYTES / 1_000_000)]
+    FileTooLarge,
     /// The width and height are past the limit.
     #[error("has {0} x {1} pixels, over the limit of {max} million; crop it to the eye", max = decode::MAX_PIXELS / 1_000_000)]
     TooLarge(u32, u32),
@@ -99,14 +107,12 @@ impl Encoder {
     /// Reads, segments and encodes one image.
     pub fn encode(&self, path: &Path) -> Result<Encoded, AcquireError> {
         let pyramid = Pyramid::new(decode::read(path)?);
-        let pupil = pupil::find(&pyramid).ok_or(AcquireError::NoPupil)?;
-        let iris = iris::find(&pyramid, pupil).ok_or(AcquireError::NoIris)?;
-        let ring = Ring { pupil, iris };
+        let ring = segment::find(&pyramid)?;
         let occlusion = Occlusion::find(&pyramid, ring);
         let capture = self.quantise(&Sheet::unwrap(&pyramid, ring, &occlusion, self.geometry));
         match 100 * capture.template.mask().count_ones() / self.geometry.bits() {
             percent @ ..MIN_VALID_PERCENT => Err(AcquireError::Hidden(percent)),
-            _ => Ok(Encoded { capture, pupil, iris, pyramid, occlusion }),
+            _ => Ok(Encoded { capture, pupil: ring.pupil, iris: ring.iris, pyramid, occlusion }),
         }
     }
 

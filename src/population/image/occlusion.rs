@@ -9,6 +9,11 @@ const SIZE: usize = 128;
 /// The iris's radius in cells.
 const RADIUS: f32 = 58.0;
 const BANDS: usize = 8;
+/// How many spreads from its usual tone the iris stops: for lashes and lids, and for highlights.
+const STRANGE: f32 = 2.5;
+const GLARING: f32 = 4.5;
+/// Keeps a smooth iris from having its own texture masked.
+const MIN_SPREAD: f32 = 0.015;
 
 pub struct Occlusion {
     /// The first cell's outer corner.
@@ -24,6 +29,8 @@ struct Look {
     medians: [f32; BANDS],
     /// A robust standard deviation about those medians.
     spread: f32,
+    /// How much the light brightens with each pixel to the right.
+    slope: f32,
 }
 
 impl Occlusion {
@@ -37,20 +44,21 @@ impl Occlusion {
         let tones = patch(&|x, y| tone(level.at(point(x, y))));
         let depths = patch(&|x, y| ring.depth(point(x, y)));
         let look = Look::measure(level, ring);
-        let deviations = patch(&|x, y| look.deviation(tones.get(x, y), depths.get(x, y)));
+        let levelled = |x, y| tones.get(x, y) - look.slope * (point(x, y)[0] - ring.iris.x);
+        let deviations = patch(&|x, y| look.deviation(levelled(x, y), depths.get(x, y)));
         let within = |x, y| (0.04..0.96).contains(&depths.get(x, y));
         let strangeness = patch(&|x, y| match within(x, y) {
-            true => (deviations.get(x, y).abs() / 2.5 - 1.0).min(1.0),
+            true => (deviations.get(x, y).abs() / STRANGE - 1.0).min(1.0),
             false => 0.0,
         });
         let [upper, lower] = [Lid::Upper, Lid::Lower].map(|lid| eyelid::cover(lid, &tones, &strangeness));
         let mut hidden = vec![false; SIZE * SIZE];
         for (x, y) in (1..SIZE - 1).flat_map(|y| (1..SIZE - 1).map(move |x| (x, y))) {
             let deviation = deviations.get(x, y);
-            let lash = deviation < -4.0 && within(x, y);
+            let lash = deviation < -STRANGE && within(x, y);
             hidden[y * SIZE + x] |=
                 lash || y < upper[x] || y + lower[x] >= SIZE || !level.contains(point(x, y));
-            if deviation > 5.0 && depths.get(x, y) < 0.9 && depths.get(x, y) > -0.03 {
+            if deviation > GLARING && (-0.03..0.9).contains(&depths.get(x, y)) {
                 (y - 1..=y + 1).for_each(|y| hidden[y * SIZE + x - 1..][..3].fill(true));
             }
         }
@@ -67,18 +75,23 @@ impl Occlusion {
 impl Look {
     fn measure(level: &Picture, ring: Ring) -> Self {
         let rays: Vec<_> = directions(128).collect();
-        let mut misses = Vec::new();
-        let medians = std::array::from_fn(|band| {
+        // Each sample is its distance to the right of the centre, and its tone.
+        let bands: [Vec<[f32; 2]>; BANDS] = std::array::from_fn(|band| {
             let depth = (band as f32 + 0.5) / BANDS as f32;
             let points = rays.iter().map(|&direction| ring.point(direction, depth));
-            let open =
-                points.filter(|point| (-0.15..0.6).contains(&((point[1] - ring.iris.y) / ring.iris.radius)));
-            let mut tones: Vec<_> = open.map(|point| tone(level.at(point))).collect();
-            let median = quantile(&mut tones, 0.5);
-            misses.extend(tones.iter().map(|tone| (tone - median).abs()));
-            median
+            let open = points.filter(|[_, y]| (-0.15..0.6).contains(&((y - ring.iris.y) / ring.iris.radius)));
+            open.map(|point| [point[0] - ring.iris.x, tone(level.at(point))]).collect()
         });
-        Self { medians, spread: (1.48 * quantile(&mut misses, 0.5)).max(0.012) }
+        let side = |right: bool, part: usize| {
+            median(bands.iter().flatten().filter(|[x, _]| (*x > 0.0) == right).map(|sample| sample[part]))
+        };
+        let slope = (side(true, 1) - side(false, 1)) / (side(true, 0) - side(false, 0)).max(1.0);
+        let levelled = |&[x, tone]: &[f32; 2]| tone - slope * x;
+        let medians = bands.each_ref().map(|band| median(band.iter().map(levelled)));
+        let misses = (bands.iter().zip(medians))
+            .flat_map(|(band, median)| band.iter().map(move |sample| (levelled(sample) - median).abs()));
+        let spread = 1.48 * median(misses);
+        Self { medians, spread: spread.max(MIN_SPREAD), slope }
     }
 
     /// How many spreads brighter than usual a tone is.
@@ -87,4 +100,8 @@ impl Look {
         let band = (at as usize).min(BANDS - 2);
         (tone - mix(self.medians[band], self.medians[band + 1], at - band as f32)) / self.spread
     }
+}
+
+fn median(values: impl Iterator<Item = f32>) -> f32 {
+    quantile(&mut values.collect::<Vec<_>>(), 0.5)
 }

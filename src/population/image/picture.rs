@@ -76,9 +76,9 @@ impl Pyramid {
         Self(std::iter::successors(Some(finest), halve).collect())
     }
 
-    /// Finest first.
-    pub fn levels(&self) -> &[Picture] {
-        &self.0
+    /// The levels with at most so many pixels, finest first.
+    pub fn within(&self, pixels: usize) -> impl Iterator<Item = &Picture> {
+        self.0.iter().filter(move |level| level.values.len() <= pixels)
     }
 
     pub fn finest(&self) -> &Picture {

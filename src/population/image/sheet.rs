@@ -7,6 +7,8 @@ use crate::template::Geometry;
 
 /// Cells average enough samples to make at least this many from pupil to sclera, and round the eye.
 const SAMPLES: [usize; 2] = [60, 480];
+/// The depths at which the rows start and end: clear of both boundaries, which are alike in every eye.
+const DEPTHS: [f32; 2] = [0.03, 0.88];
 
 /// The unwrapped iris. Cell (row, column) is at `column * rows + row`.
 pub struct Sheet {
@@ -19,7 +21,7 @@ impl Sheet {
         let (rows, columns) = (geometry.rows(), geometry.columns());
         let (deep, wide) = (SAMPLES[0].div_ceil(rows), SAMPLES[1].div_ceil(columns));
         let level = pyramid.for_spacing((ring.iris.radius - ring.pupil.radius) / SAMPLES[0] as f32);
-        let depth = |at: usize| mix(0.03, 0.92, (at as f32 + 0.5) / (rows * deep) as f32);
+        let depth = |at: usize| mix(DEPTHS[0], DEPTHS[1], (at as f32 + 0.5) / (rows * deep) as f32);
         let depths: Vec<f32> = (0..rows * deep).map(depth).collect();
         let mut sums = vec![(0.0, 0); rows * columns];
         for (ray, direction) in directions(columns * wide).enumerate() {
