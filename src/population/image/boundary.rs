@@ -10,6 +10,10 @@ use super::picture::{Point, Pyramid, tone};
 
 /// Slopes compare this many samples on either side.
 const REACH: usize = 3;
+/// Radii summed in one go.
+const LANES: usize = 8;
+/// Zeros at each end of a ray: more than any offset shifts it by, with [`LANES`] to spare.
+const PADDING: usize = 32;
 
 /// What to look for.
 pub struct Search<'a> {
@@ -40,6 +44,7 @@ pub struct Fan<'a> {
     search: &'a Search<'a>,
     /// The circle through the first sample of every ray.
     first: Circle,
+    samples: usize,
     rays: Vec<Vec<f32>>,
 }
 
@@ -56,12 +61,18 @@ impl Search<'_> {
             let strands = [-1.0 / 3.0, 0.0, 1.0 / 3.0].map(|side| side * self.ray_width);
             let strands = strands.map(|turn| [cos - turn * sin, sin + turn * cos]);
             let tones: Vec<f32> = (rings.iter())
-                .map(|&(radii, level)| strands.map(|strand| level.at(first.point(strand, radii))))
-                .map(|[a, b, c]| tone((a + b + c) / 3.0).min(self.ceiling))
+                .map(|&(radii, level)| {
+                    let at = |strand: usize| level.at(first.point(strands[strand], radii));
+                    tone((at(0) + at(1) + at(2)) / 3.0).min(self.ceiling)
+                })
                 .collect();
-            tones.windows(2 * REACH + 1).map(|tones| self.evidence(tones)).collect()
+            let mut ray = vec![0.0; samples + 2 * PADDING];
+            for (evidence, tones) in ray[PADDING..].iter_mut().zip(tones.windows(2 * REACH + 1)) {
+                *evidence = self.evidence(tones);
+            }
+            ray
         };
-        Fan { search: self, first, rays: self.directions.iter().map(ray).collect() }
+        Fan { search: self, first, samples, rays: self.directions.iter().map(ray).collect() }
     }
 
     fn evidence(&self, tones: &[f32]) -> f32 {
@@ -75,34 +86,45 @@ impl Fan<'_> {
     /// radius from the rays' origin. `merit` gets the mean evidence on the left and on the right, that
     /// offset, and the radius.
     pub fn best(&self, max_offset: Point, merit: impl Fn([f32; 2], Point, f32) -> f32) -> (Circle, f32) {
-        let Search { directions, step, .. } = *self.search;
-        let samples = self.rays[0].len();
-        let radii: Vec<f32> = (0..samples).map(|at| self.radius(at as f32)).collect();
-        let spacing = 1.5 * step;
+        let radii: Vec<f32> = (0..self.samples).map(|at| self.radius(at as f32)).collect();
+        let spacing = 1.5 * self.search.step;
         let [across, down] = max_offset.map(|most| (most / spacing) as i32);
-        let mut best = (self.first, f32::MIN);
+        let scale = 2.0 / self.rays.len() as f32;
+        let mut sides = [(); 2].map(|()| vec![0.0; self.samples.next_multiple_of(LANES)]);
+        let (mut merits, mut best) = (Vec::new(), (self.first, f32::MIN));
         for (x, y) in (-down..=down).flat_map(|y| (-across..=across).map(move |x| (x, y))) {
             let offset = [x as f32 * spacing, y as f32 * spacing];
-            let mut sides = [vec![0.0; samples], vec![0.0; samples]];
-            for (ray, &[cos, sin]) in self.rays.iter().zip(directions) {
-                // To second order, the logarithm of the distance to the offset circle.
-                let along = offset[0] * cos + offset[1] * sin;
-                let stretch = along - 0.5 * (offset[0] * offset[0] + offset[1] * offset[1]);
-                let shift = (stretch / step + 0.5_f32.copysign(stretch)) as isize;
-                let sums = sides[usize::from(cos > 0.0)].iter_mut().skip((-shift).max(0) as usize);
-                sums.zip(ray.iter().skip(shift.max(0) as usize)).for_each(|(sum, evidence)| *sum += evidence);
-            }
-            let scale = 2.0 / directions.len() as f32;
-            for (at, (left, right)) in sides[0].iter().zip(&sides[1]).enumerate() {
-                let merit = merit([left * scale, right * scale], offset, radii[at]);
+            self.sum_along_circles(offset, &mut sides);
+            merits.clear();
+            let sums = sides[0].iter().zip(&sides[1]).zip(&radii);
+            merits.extend(
+                sums.map(|((left, right), &radius)| merit([left * scale, right * scale], offset, radius)),
+            );
+            for (&merit, &radius) in merits.iter().zip(&radii) {
                 if merit > best.1 {
-                    let circle = Circle { radius: radii[at], ..self.first };
+                    let circle = Circle { radius, ..self.first };
                     let [x, y] = circle.point(offset, 1.0);
                     best = (Circle { x, y, ..circle }, merit);
                 }
             }
         }
         best
+    }
+
+    /// For each radius, the evidence on the left and on the right of the circle at `offset`.
+    fn sum_along_circles(&self, [x, y]: Point, sides: &mut [Vec<f32>; 2]) {
+        sides.iter_mut().for_each(|side| side.fill(0.0));
+        for (ray, &[cos, sin]) in self.rays.iter().zip(self.search.directions) {
+            // To second order, the logarithm of the distance to the offset circle.
+            let stretch = x * cos + y * sin - 0.5 * (x * x + y * y);
+            let shift = (stretch / self.search.step + 0.5_f32.copysign(stretch)) as i32;
+            let evidence = ray[(PADDING as i32 + shift) as usize..].as_chunks::<LANES>().0;
+            for (sums, evidence) in
+                sides[usize::from(cos > 0.0)].as_chunks_mut::<LANES>().0.iter_mut().zip(evidence)
+            {
+                *sums = std::array::from_fn(|lane| sums[lane] + evidence[lane]);
+            }
+        }
     }
 
     fn radius(&self, sample: f32) -> f32 {
@@ -112,6 +134,7 @@ impl Fan<'_> {
     /// Each ray's strongest edge, placed between samples, and its evidence.
     fn edges(&self) -> impl Iterator<Item = (Point, f32)> {
         self.rays.iter().zip(self.search.directions).filter_map(|(ray, &direction)| {
+            let ray = &ray[PADDING..][..self.samples];
             let peaks = ray.windows(3).enumerate().filter(|(_, w)| w[1] > w[0].max(0.0) && w[1] >= w[2]);
             let (at, w) = peaks.max_by(|a, b| a.1[1].total_cmp(&b.1[1]))?;
             let sample = at as f32 + 1.0 + 0.5 * (w[2] - w[0]) / ((w[1] - w[0]) + (w[1] - w[2]));

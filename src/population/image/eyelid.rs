@@ -28,7 +28,8 @@ pub fn cover(lid: Lid, tones: &Picture, strangeness: &Picture) -> Vec<usize> {
     let half = size as f32 / 2.0;
     let drop = |x: usize, [bend, tilt]: [f32; 2]| {
         let across = (x as f32 + 0.5 - half) / half;
-        libm::roundf(half * (bend * across * across + tilt * across)) as isize
+        let rows = half * (bend * across * across + tilt * across);
+        (rows + 0.5_f32.copysign(rows)) as isize
     };
     let mut best = (f32::MIN, 0, [0.0; 2]);
     for shape in shapes() {
@@ -36,10 +37,9 @@ pub fn cover(lid: Lid, tones: &Picture, strangeness: &Picture) -> Vec<usize> {
         let mut sums = vec![[0.0_f32; 2]; deepest + size / 4];
         for (x, evidence) in &columns {
             let first = drop(*x, shape) - size as isize / 4;
-            let sums = sums.iter_mut().skip((-first).max(0) as usize);
-            for (sum, more) in sums.zip(&evidence[first.max(0) as usize..]) {
-                *sum = [sum[0] + more[0], sum[1] + more[1]];
-            }
+            let sums = sums[(-first).max(0) as usize..].as_flattened_mut();
+            let more = evidence[first.max(0) as usize..].as_flattened();
+            sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
         }
         for (apex, [edge, region]) in sums.into_iter().enumerate() {
             let merit = edge.abs() + region;

@@ -39,15 +39,15 @@ impl Occlusion {
         let corner = ring.iris.centre().map(|centre| centre - pitch * (SIZE / 2) as f32);
         let point =
             |x: usize, y: usize| [corner[0] + (x as f32 + 0.5) * pitch, corner[1] + (y as f32 + 0.5) * pitch];
-        let patch = |value: &dyn Fn(usize, usize) -> f32| Picture::from_fn(SIZE, SIZE, pitch, value);
         let level = pyramid.for_spacing(pitch);
-        let tones = patch(&|x, y| tone(level.at(point(x, y))));
-        let depths = patch(&|x, y| ring.depth(point(x, y)));
+        let tones = Picture::from_fn(SIZE, SIZE, pitch, |x, y| tone(level.at(point(x, y))));
+        let depths = Picture::from_fn(SIZE, SIZE, pitch, |x, y| ring.depth(point(x, y)));
         let look = Look::measure(level, ring);
         let levelled = |x, y| tones.get(x, y) - look.slope * (point(x, y)[0] - ring.iris.x);
-        let deviations = patch(&|x, y| look.deviation(levelled(x, y), depths.get(x, y)));
+        let deviations =
+            Picture::from_fn(SIZE, SIZE, pitch, |x, y| look.deviation(levelled(x, y), depths.get(x, y)));
         let within = |x, y| (0.04..0.96).contains(&depths.get(x, y));
-        let strangeness = patch(&|x, y| match within(x, y) {
+        let strangeness = Picture::from_fn(SIZE, SIZE, pitch, |x, y| match within(x, y) {
             true => (deviations.get(x, y).abs() / STRANGE - 1.0).min(1.0),
             false => 0.0,
         });
@@ -95,9 +95,10 @@ impl Look {
     }
 
     /// How many spreads brighter than usual a tone is.
+    #[inline]
     fn deviation(&self, tone: f32, depth: f32) -> f32 {
         let at = (depth * BANDS as f32 - 0.5).clamp(0.0, (BANDS - 1) as f32);
-        let band = (at as usize).min(BANDS - 2);
+        let band = (at as u8 as usize).min(BANDS - 2);
         (tone - mix(self.medians[band], self.medians[band + 1], at - band as f32)) / self.spread
     }
 }

@@ -49,7 +49,7 @@ impl Picture {
     }
 
     /// The level at a point, interpolated. The border's pixels go on for ever.
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, point: Point) -> f32 {
         let split = |at: f32, len: usize| {
             let at = at.max(0.0).min((len as i32 - 1) as f32);
@@ -58,8 +58,8 @@ impl Picture {
         };
         let [x, y] = self.place(point);
         let ((x, right), (y, down)) = (split(x, self.width), split(y, self.height));
-        let across = |y| mix(self.get(x, y), self.get(x + 1, y), right);
-        mix(across(y), across(y + 1), down)
+        let square = &self.values[y * self.width + x..][..self.width + 2];
+        mix(mix(square[0], square[1], right), mix(square[self.width], square[self.width + 1], right), down)
     }
 
     fn halved(&self) -> Self {

@@ -32,12 +32,14 @@ pub fn find(pyramid: &Pyramid, pixels: usize) -> Vec<(Circle, f32)> {
     };
     let judge = |(guess, _)| {
         let fan = rough.cast(pyramid, guess, 0.65..1.5);
-        let (circle, support) = fan.best([0.22; 2], |[left, right], _, _| 0.5 * (left + right));
+        let (circle, support) = fan.best([0.16; 2], |[left, right], _, _| 0.5 * (left + right));
         let darkness = Shades::measure(pyramid, circle).darkness().max(0.0);
         (circle, support * support.abs() * darkness / (darkness + HALF_DARKNESS))
     };
     let candidates = distinct(pyramid.within(pixels).flat_map(round_edges).collect(), CANDIDATES);
-    distinct(candidates.into_iter().map(judge).collect(), FINALISTS)
+    let most_votes = candidates.first().map_or(0.0, |&(_, votes)| votes);
+    let contenders = candidates.into_iter().filter(|&(_, votes)| votes > 0.5 * most_votes);
+    distinct(contenders.map(judge).collect(), FINALISTS)
 }
 
 /// Places a pupil's edge to a fraction of a pixel, and says what share of the edge is there.
@@ -89,15 +91,15 @@ fn round_edges(level: &Picture) -> Vec<(Circle, f32)> {
                 *vote += across * cos + down * sin;
             }
         }
-        for y in 1..level.height - 1 {
-            for x in 1..level.width - 1 {
-                let vote = votes.get(x, y);
-                if vote > MIN_VOTES && (0..9).all(|at| votes.get(x + at % 3 - 1, y + at / 3 - 1) <= vote) {
-                    let [centre_x, centre_y] = level.point(x, y);
-                    peaks.push((
-                        Circle { x: centre_x, y: centre_y, radius: radius * level.pitch, oval: [0.0; 2] },
-                        vote,
-                    ));
+        for (y, row) in votes.values.chunks(stride).enumerate().take(level.height - 1).skip(1) {
+            for (x, near) in (1..).zip(row[..level.width].windows(3)) {
+                let vote = near[1];
+                // One branch that is seldom taken costs less than three that are hard to predict.
+                if (vote > MIN_VOTES) & (vote >= near[0]) & (vote >= near[2])
+                    && (x - 1..x + 2).all(|x| votes.get(x, y - 1) <= vote && votes.get(x, y + 1) <= vote)
+                {
+                    let [x, y] = level.point(x, y);
+                    peaks.push((Circle { x, y, radius: radius * level.pitch, oval: [0.0; 2] }, vote));
                 }
             }
         }
