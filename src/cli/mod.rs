@@ -2,10 +2,15 @@
 
 mod catalogue;
 mod check;
+mod compare;
+mod encode;
 mod engine;
+mod export;
+mod inspect;
 mod merge;
 mod replay;
 mod run;
+mod source;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -44,6 +49,10 @@ enum Command {
     New(catalogue::Args),
     Replay(replay::Args),
     Merge(merge::Args),
+    Encode(encode::Args),
+    Export(export::Args),
+    Inspect(inspect::Args),
+    Compare(compare::Args),
     /// Print a shell's completions
     #[command(
         after_help = "Example:\n  irisilo completions bash > ~/.local/share/bash-completion/completions/irisilo"
@@ -66,6 +75,10 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::New(args) => catalogue::new(args).map(|()| true),
         Command::Replay(args) => replay::run(args, registry),
         Command::Merge(args) => merge::run(args),
+        Command::Encode(args) => encode::run(args).map(|()| true),
+        Command::Export(args) => export::run(args).map(|()| true),
+        Command::Inspect(args) => inspect::run(args).map(|()| true),
+        Command::Compare(args) => compare::run(args).map(|()| true),
         Command::Completions { shell } => completions(shell).map(|()| true),
     };
     match outcome {

@@ -91,7 +91,7 @@ impl<T, E: Into<Problem>> At<T> for Result<T, E> {
 }
 
 /// `text` with its control codes spelled out, so that a file's name can't steer a terminal.
-pub(crate) fn printable(text: &str) -> String {
+pub(super) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for letter in text.chars() {
         if letter.is_control() { shown.extend(letter.escape_default()) } else { shown.push(letter) }

@@ -144,7 +144,7 @@ fn summary(gallery: &Gallery) -> String {
 }
 
 /// `1 eye`, `2 eyes`, `2 failures to acquire`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub(super) fn counted(count: usize, noun: &str) -> String {
     let (noun, rest) = noun.split_at(noun.find(" to ").unwrap_or(noun.len()));
     format!("{count} {noun}{}{rest}", if count == 1 { "" } else { "s" })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -125,13 +125,16 @@ impl Reader<'_> {
     ) -> Result<Vec<File>, LoadError> {
         let has_images = entries.iter().any(|entry| entry.format == Format::Image);
         let encoding = has_images.then(|| Encoding::new(self.source, self.options)).transpose()?;
-        let (total, done) = (entries.len(), AtomicUsize::new(0));
+        let (total, done) = (entries.len(), Mutex::new(0));
         let read = |entry: &Entry| -> Result<Vec<Item>, LoadError> {
             let items = match (&encoding, entry.format) {
                 (Some(encoding), Format::Image) => encoding.item(&entry.path).map(|item| vec![item]),
                 (_, format) => format.read(&entry.path).at(&entry.path),
             };
-            (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+            // Under a lock, so that the counts arrive in order.
+            let mut done = done.lock().expect("no panic while counting");
+            *done += 1;
+            (self.progress)(*done, total);
             items
         };
         let (mut files, mut entries) = (Vec::with_capacity(total), entries.into_iter());

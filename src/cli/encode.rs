@@ -1,0 +1,43 @@
+//! `irisilo encode`: eye images to templates.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use clap::builder::RangedU64ValueParser;
+
+use super::source;
+use crate::population::{LoadOptions, check_output, write_npz};
+
+/// Turn near-infrared eye images into templates
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  irisilo encode CASIA1 --out casia.npz --overlays checks")]
+pub struct Args {
+    /// A folder of BMP, PNG, JPEG or TIFF images, one image, or a CSV manifest (path, eye)
+    images: PathBuf,
+    /// The NumPy archive to create
+    #[arg(long, value_name = "F.npz")]
+    out: PathBuf,
+    /// Rings, from the pupil outwards
+    #[arg(long, default_value_t = LoadOptions::default().rows, value_parser = within(1..=128))]
+    rows: usize,
+    /// Steps round the eye
+    #[arg(long, default_value_t = LoadOptions::default().columns, value_parser = within(32..=4096))]
+    columns: usize,
+    /// A new folder for pictures of the circles and masks that were found. They show the eyes
+    #[arg(long, value_name = "DIR")]
+    overlays: Option<PathBuf>,
+}
+
+fn within(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
+    range.into()
+}
+
+/// Encodes every image that can be acquired, and lists the rest.
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let Args { images, out, rows, columns, overlays } = args;
+    check_output(&out)?;
+    let options = LoadOptions { rows, columns, overlays, images_only: true };
+    let gallery = source::gallery(&images, &options)?;
+    let written = write_npz(&out, gallery.geometry, &gallery.eyes)?;
+    Ok(source::report_written(&out, written)?)
+}

@@ -1,0 +1,111 @@
+//! The commands `encode`, `export`, `inspect` and `compare`.
+
+use std::fs;
+use std::path::Path;
+
+use irisilo::population::{LoadOptions, Population, Synthetic, load};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::drawn_eye::DrawnEye;
+use crate::harness;
+
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats");
+
+/// Runs a command line in `folder`, checks its exit status, and gives its stdout and stderr.
+#[track_caller]
+fn irisilo(folder: impl AsRef<Path>, line: &str, status: i32) -> (String, String) {
+    let finished = harness::irisilo(folder.as_ref(), &line.split(' ').collect::<Vec<_>>());
+    assert_eq!(finished.status, status, "{finished:?}");
+    (finished.out, finished.err)
+}
+
+fn json(folder: impl AsRef<Path>, line: &str) -> Value {
+    serde_json::from_str(&irisilo(folder, &format!("{line} --json"), 0).0).unwrap()
+}
+
+#[test]
+fn compare_prints_every_expected_column() {
+    let mut table = csv::Reader::from_path(format!("{SAMPLES}/expected.csv")).unwrap();
+    let heads = table.headers().unwrap().clone();
+    for row in table.records().map(Result::unwrap) {
+        let found = json(SAMPLES, &format!("compare {} {} --max-shift {}", &row[0], &row[1], &row[2]));
+        for (head, cell) in heads.iter().zip(&row) {
+            match cell.parse::<f64>() {
+                Ok(number) => {
+                    assert!((found[head].as_f64().unwrap() - number).abs() < 1e-12, "{head}: {found}")
+                }
+                Err(_) => assert_eq!(found[head], cell),
+            }
+        }
+    }
+}
+
+#[test]
+fn compare_takes_any_shift_and_refuses_two_geometries() {
+    let found = json(SAMPLES, "compare open-iris/001_1_1.json open-iris/001_1_2.json --max-shift 4000000000");
+    assert_eq!((&found["best_shift"], &found["open_iris"]), (&(-11).into(), &0.19916345813478553.into()));
+    let (_, error) = irisilo(SAMPLES, "compare open-iris/001_1_1.json masek/001_1_1.mat", 2);
+    assert!(error.contains("256 columns") && error.contains("240 columns"), "{error}");
+}
+
+#[test]
+fn a_scenario_exports_its_population_and_inspects_as_the_export_does() {
+    let folder = TempDir::new().unwrap();
+    let scenario = |eyes: &str| {
+        format!(
+            "Scenario(seed: 5, population: {eyes}, schemes: [Whole()], steps: [Enrol(), Genuine(label: \"g\")])"
+        )
+    };
+    fs::create_dir(folder.path().join("studies")).unwrap();
+    fs::write(folder.path().join("drawn.ron"), scenario("Synthetic(eyes: 12, captures: 3)")).unwrap();
+    fs::write(folder.path().join("studies/own.ron"), scenario("Files(path: \"../eyes.npz\")")).unwrap();
+    irisilo(&folder, "export drawn.ron --out eyes.npz", 0);
+
+    let gallery = load(&folder.path().join("eyes.npz"), &LoadOptions::default(), &|_, _| {}).unwrap().gallery;
+    let drawn = Population::synthetic(&Synthetic { eyes: 12, captures: 3, ..Synthetic::default() }, 5);
+    assert_eq!((gallery.eyes.len(), &gallery.eyes[11].captures), (12, &drawn.eye(11)));
+    let statistics = json(&folder, "inspect eyes.npz");
+    assert_eq!(statistics["captures"], 36);
+    assert_eq!(json(&folder, "inspect drawn.ron"), statistics);
+    assert_eq!(json(&folder, "inspect studies/own.ron"), statistics);
+
+    let (text, _) = irisilo(&folder, "inspect eyes.npz --fit", 0);
+    fs::write(folder.path().join("fitted.ron"), scenario(text.lines().last().unwrap())).unwrap();
+    assert_eq!(json(&folder, "inspect fitted.ron")["captures"], 36);
+    assert!(irisilo(&folder, "export drawn.ron --out eyes.npz", 2).1.contains("exists already"));
+}
+
+#[test]
+fn encode_lists_failures_and_goes_on() {
+    let folder = TempDir::new().unwrap();
+    let images = folder.path().join("images");
+    fs::create_dir(&images).unwrap();
+    for (eye, capture) in [(1, 1), (1, 2), (2, 1)] {
+        DrawnEye::new(eye, capture).draw().save(images.join(format!("00{eye}_1_{capture}.PNG"))).unwrap();
+    }
+    fs::write(images.join("002_1_2.jpg"), "not an image").unwrap();
+    fs::write(images.join("Thumbs.db"), "").unwrap();
+
+    let (_, notes) =
+        irisilo(&folder, "encode images --out images/eyes.npz --rows 8 --columns 128 --overlays seen", 0);
+    for words in [
+        "2 eyes, 3 captures",
+        "8 rows x 128 columns",
+        "1 stray file",
+        "1 failure to acquire in 4",
+        "002_1_2.jpg",
+    ] {
+        assert!(notes.contains(words), "{notes}");
+    }
+    assert!(image::open(folder.path().join("seen/002_1_1.PNG.png")).is_ok());
+    let distance =
+        |other| json(&images, &format!("compare eyes.npz#0 eyes.npz#{other}"))["hamming"].as_f64().unwrap();
+    assert!(distance(1) < 0.3 && distance(2) > 0.35);
+
+    assert!(irisilo(&folder, "inspect images", 0).1.contains("read the templates, not the 4 images"));
+    assert!(irisilo(&folder, "encode images --out again.npz", 0).1.contains("3 captures"));
+    assert!(irisilo(&folder, "encode images --out b.npz --overlays seen", 2).1.contains("not empty"));
+    assert!(irisilo(&folder, "encode images --out b.npz --overlays images/seen", 2).1.contains("outside"));
+    assert!(!images.join("seen").exists() && !folder.path().join("b.npz").exists());
+}
