@@ -1,7 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
-mod drawn_eye;
 mod data;
+mod drawn_eye;
 mod harness;
 mod images;
 mod shipped;

@@ -83,7 +83,11 @@ pub(super) fn check_bytes(what: &str, bytes: u64, limit: u64) -> Result<(), Prob
         return Ok(());
     }
     let (what, limit) = (format!("{what} ({} MiB)", bytes.div_ceil(1 << 20)), format!("{} MiB", limit >> 20));
-    Err(Problem::TooLarge { what, limit, way_out: "divide it among several files in one folder" })
+    Err(Problem::TooLarge {
+        what,
+        limit,
+        way_out: "use fewer templates, or divide them among several files in one folder",
+    })
 }
 
 pub(super) fn check_count(templates: u64) -> Result<(), Problem> {
@@ -91,7 +95,11 @@ pub(super) fn check_count(templates: u64) -> Result<(), Problem> {
         return Ok(());
     }
     let (what, limit) = (format!("the number of templates ({templates})"), MAX_TEMPLATES.to_string());
-    Err(Problem::TooLarge { what, limit, way_out: "divide them among several files in one folder" })
+    Err(Problem::TooLarge {
+        what,
+        limit,
+        way_out: "use fewer, or divide them among several files in one folder",
+    })
 }
 
 fn open(path: &Path, limit: u64) -> Result<File, Problem> {
