@@ -81,7 +81,8 @@ pub fn replay(folder: impl AsRef<Path>, options: &Options) -> Result<Replay, Err
         {
             first = Some((unit, before.map_or(0, |before| before.agrees_until(&outcome))));
         }
-        Ok(collector.add(unit, outcome))
+        collector.add(unit, outcome);
+        Ok(())
     })?;
     let results = collector.finish()?;
     if results.digest == saved.digest {
@@ -99,10 +100,10 @@ pub fn replay(folder: impl AsRef<Path>, options: &Options) -> Result<Replay, Err
         let narration = Some(Narration::Numbers(event.saturating_sub(CONTEXT)..=event));
         let watch =
             |unit, _| (unit == differing).then(|| Watch { narration: narration.clone(), ..Watch::default() });
-        scenario
-            .plan(options)?
-            .settle(options)?
-            .simulate(options, &watch, &mut |_, outcome| Ok(events = outcome.story))?;
+        scenario.plan(options)?.settle(options)?.simulate(options, &watch, &mut |_, outcome| {
+            events = outcome.story;
+            Ok(())
+        })?;
     }
     Ok(Replay::Differs {
         scenario_changed: now.scenario != saved.scenario,

@@ -25,7 +25,7 @@ pub fn percent(share: f64) -> String {
         return format!("{:.0}%", 100.0 * share);
     }
     let digits = if share.abs() < 0.5 { 2.0 } else { 0.0 };
-    let decimals = (digits - libm::log10(nearest_end).floor()).clamp(1.0, 12.0) as usize;
+    let decimals = (digits - (libm::log10(nearest_end) + 1e-6).floor()).clamp(1.0, 12.0) as usize;
     format!("{:.decimals$}%", 100.0 * share)
 }
 

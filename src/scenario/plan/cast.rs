@@ -19,8 +19,11 @@ pub struct Cast {
     /// The captures of all records' eyes, counted once for each record.
     pub captures: u64,
     fewest_captures: usize,
-    pools: Mutex<BTreeMap<(Option<u64>, Form), Weak<Pool>>>,
+    pools: Mutex<Pools>,
 }
+
+/// By limit and form.
+type Pools = BTreeMap<(Option<u64>, Form), Weak<Pool>>;
 
 impl Cast {
     /// With the records that the `Enrol` among `steps` makes.

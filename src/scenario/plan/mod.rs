@@ -123,11 +123,10 @@ impl Plan {
     pub fn run(self, options: &Options) -> Result<Results, Error> {
         let run = self.settle(options)?;
         let mut collector = Collector::new(run.outline.clone());
-        run.simulate(
-            options,
-            &|_, watch| Some(watch),
-            &mut |unit, outcome| Ok(collector.add(unit, outcome)),
-        )?;
+        run.simulate(options, &|_, watch| Some(watch), &mut |unit, outcome| {
+            collector.add(unit, outcome);
+            Ok(())
+        })?;
         collector.finish()
     }
 
