@@ -124,6 +124,10 @@ impl Role<Message> for Attacker {
             Message::Outcome { ticket, request, decisions } => {
                 self.hear(ticket, decisions.as_deref().map(|decisions| (request, decisions)), out);
             }
+            Message::Link { ticket, method, pairs } => {
+                let distances = method.distances(&self.charter.scheme, &self.dossiers.leaked_twice(), &pairs);
+                out.hand(Actor::World, Message::Linked { ticket, distances });
+            }
             Message::Silence => {
                 for ticket in self.campaigns.keys().copied().collect::<Vec<_>>() {
                     self.hear(ticket, None, out);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Charter, Message, RecordId, RequestId, Ticket, Version};
+use crate::attack::link::Enrolments;
 use crate::attack::{Knowledge, Target};
 use crate::random::stream;
 use crate::scheme::{Answer, Exposure, Overheard, Secret};
@@ -31,6 +32,15 @@ impl Dossiers {
             Arc::new(Target::new(&self.charter.scheme, record, knowledge, own_token))
         };
         self.targets.entry(record).or_insert_with(work_out).clone()
+    }
+
+    /// The last two enrolments of each record of which more than secrets are known.
+    pub fn leaked_twice(&self) -> Enrolments<'_> {
+        let last_two = self.knowledge.iter().filter_map(|(&record, knowledge)| {
+            let mut leaked = knowledge.references.values().rev().filter(|exposure| exposure.has_material());
+            leaked.next().zip(leaked.next()).map(|(new, old)| (record, [old, new]))
+        });
+        last_two.collect()
     }
 
     pub fn file(&mut self, record: RecordId, version: Version, exposure: Exposure) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Actor, Lie, RecordId, RequestId, Ticket, Version};
 use crate::attack::Attack;
+use crate::attack::link::{Distances, Linking};
 use crate::scheme::{Answer, Batch, Custody, Exposure, Layout, Piece, Query, Rule, Scores, Secret};
 use crate::sim::Protocol;
 use crate::template::{Bits, Capture, Template};
@@ -62,6 +63,10 @@ pub enum Message {
     Silence,
     /// Attacker to world, which presents the forgeries.
     Forged { ticket: Ticket, forgeries: Arc<[Forgeries]> },
+    /// World to attacker: how alike are the older enrolment of one record and the newer of another?
+    Link { ticket: Ticket, method: Linking, pairs: Arc<[[RecordId; 2]]> },
+    /// Attacker to world.
+    Linked { ticket: Ticket, distances: Distances },
 
     /// An actor's own timer, for one of its jobs.
     Timeout(u64),
@@ -192,6 +197,8 @@ impl Message {
             | Self::Loot { ticket, .. }
             | Self::Forge { ticket, .. }
             | Self::Forged { ticket, .. }
+            | Self::Link { ticket, .. }
+            | Self::Linked { ticket, .. }
             | Self::Issued { version: ticket, .. }
             | Self::Store { version: ticket, .. }
             | Self::Equip { version: ticket, .. }

@@ -9,6 +9,7 @@ mod custom;
 mod interface;
 mod ising;
 mod knowledge;
+pub mod link;
 mod occlusion;
 
 use std::sync::Arc;

@@ -131,6 +131,9 @@ fn remarks(row: &Row) -> Vec<String> {
         row.eyes_broken
             .filter(|_| is_attack)
             .map(|share| format!("{:.0} of {} eyes broken", share * row.eyes as f64, row.eyes)),
+        row.linkability
+            .zip(row.linkability_floor)
+            .map(|(d_sys, floor)| format!("linkability {d_sys:.2} ({floor:.2} by chance)")),
         row.queries_mean.map(|queries| format!("{queries:.1} queries")),
         row.queries_mean.and(row.bits_recovered).map(|share| format!("{} of bits right", percent(share))),
         row.method.as_deref().filter(|_| row.chosen).map(|method| format!("by {}", one_line(method))),

@@ -101,6 +101,7 @@ fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, String>
         Figure::Unavailable => Some(row.unavailable as f64 / row.trials as f64),
         Figure::BitsKnown => row.bits_known,
         Figure::BitsRecovered => row.bits_recovered,
+        Figure::Linkability => row.linkability,
         Figure::Queries => row.queries_max.map(|queries| queries as f64),
     };
     figure.ok_or_else(|| format!("{:?} has no `{of:?}` {}", row.label, whereabouts(row)))

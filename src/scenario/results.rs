@@ -6,10 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::outline::{Heading, Outline};
 use super::{Check, Event, Kind, Sample, Scenario, judge};
+use crate::random::stream;
 use crate::sim::MS;
-use crate::stats::{Histogram, equal_error_rate};
+use crate::stats::{Histogram, Linkage, equal_error_rate};
 use crate::template::Metric;
 use crate::world::{Ledger, Outcome};
+
+pub(super) const UNLINKABLE: &str = "linking needs two leaked enrolments of each of several eyes; \
+     put a `Leak`, a `Replace()` and another `Leak` before it";
 
 /// What a run gave. As JSON it holds nothing that varies between runs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,6 +84,8 @@ pub struct Row {
     pub fnmr_without_defences: Option<f64>,
     pub bits_known: Option<f64>,
     pub bits_recovered: Option<f64>,
+    pub linkability: Option<f64>,
+    pub linkability_floor: Option<f64>,
     pub queries_mean: Option<f64>,
     pub queries_max: Option<u64>,
     pub latency_p50_ms: Option<f64>,
@@ -93,6 +99,9 @@ pub struct Row {
     /// The scores.
     #[serde(skip)]
     pub histogram: Histogram,
+    /// For a link: the distances of its best method.
+    #[serde(skip)]
+    pub linkage: Option<Linkage>,
     /// For an adaptive attack under the rule in force: queries made, and the trials that then got in.
     #[serde(skip)]
     pub successes_by_queries: Vec<(u64, u64)>,
@@ -171,6 +180,19 @@ impl Results {
 }
 
 impl Row {
+    /// Its trials are the mated pairs. The first of equal methods is the simplest.
+    fn take_best_link(&mut self, ledger: &Ledger) {
+        let scored = ledger.links.iter().filter_map(|link| Some((link.1.d_sys()?, link)));
+        let Some((d_sys, (method, linkage))) = scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)) else {
+            return;
+        };
+        let all: Vec<&Linkage> = ledger.links.iter().map(|(_, linkage)| linkage).collect();
+        self.linkability_floor = Linkage::floor(&all, &mut stream(self.seed, "shuffled labels", &[]));
+        (self.linkability, self.method, self.reason) = (Some(d_sys), Some(method.clone()), None);
+        (self.trials, self.eyes) = (linkage.mated.total(), ledger.linked_eyes.len());
+        self.linkage = Some(linkage.clone());
+    }
+
     /// Whether two rows come from the same combination of the sweep.
     pub fn is_beside(&self, other: &Self) -> bool {
         (self.seed, self.population, self.max_shift) == (other.seed, other.population, other.max_shift)
@@ -186,6 +208,12 @@ fn rows_of(
 ) -> Vec<Row> {
     let mut rows: Vec<Row> =
         labels.iter().enumerate().map(|(at, label)| row(label, at, heading, total, rule)).collect();
+    for ((row, ledger), about) in rows.iter_mut().zip(&total.ledgers).zip(&heading.labels) {
+        if row.kind == Kind::Link {
+            row.reason = about.reason.clone().or_else(|| Some(UNLINKABLE.into()));
+            row.take_best_link(ledger);
+        }
+    }
     let first = |kind| {
         rows.iter()
             .find(|row| row.kind == kind && row.trials > 0)
@@ -268,6 +296,9 @@ fn row(
         fnmr_without_defences: about.fnmr_without_defences.get(rule).copied(),
         bits_known: ledger.bits_known.get(),
         bits_recovered: ledger.bits_recovered.get(),
+        linkability: None,
+        linkability_floor: None,
+        linkage: None,
         queries_mean: queries_max.and(share(queries)),
         queries_max,
         latency_p50_ms: latency_ms(ledger, 0.5),

@@ -89,6 +89,11 @@ impl Exposure {
         size(self) != before
     }
 
+    /// Whether it holds more than a key or a token.
+    pub fn has_material(&self) -> bool {
+        !self.pieces.is_empty() || !self.layout.is_empty() || self.opened.is_some() || self.enrolled.is_some()
+    }
+
     /// The positions of a piece, known from the layout or from the piece itself.
     pub fn positions_of(&self, piece: usize) -> Option<&Arc<Positions>> {
         self.layout.get(&piece).or_else(|| match &self.pieces.get(&piece)?.content {
@@ -125,6 +130,15 @@ impl Clue {
 }
 
 impl Scheme {
+    /// The leaked pieces as they lie in the silos. Shares that don't join are taken at face value.
+    pub fn as_stored(&self, exposure: &Exposure) -> Template {
+        let joined = self.storage.join(exposure);
+        match exposure.pieces.values().next().map(|piece| &piece.content) {
+            Some(Content::Shares(shares)) if joined.is_empty() => shares.face_value(joined.bits.geometry()),
+            _ => joined.bits,
+        }
+    }
+
     /// What can be read of the stored template under its seals: the compared bits, or a key binding's helper data.
     pub fn unsealed(&self, record: u32, exposure: &Exposure) -> Clue {
         let occasion = Occasion { record, now: 0, token: exposure.token, key: exposure.key };

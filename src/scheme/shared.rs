@@ -82,6 +82,14 @@ impl Shares {
         ))
     }
 
+    /// The signs, as if the third share were 0.
+    pub(super) fn face_value(&self, geometry: Geometry) -> Template {
+        let ([own, next], bits) = (&self.0, geometry.bits());
+        let is_positive =
+            |at: usize| own.numbers[bits + at].wrapping_add(next.numbers[bits + at]).cast_signed() > 0;
+        Template::new(geometry, Bits::from_fn(bits, is_positive), Bits::ones(bits))
+    }
+
     pub(super) fn bytes(&self) -> u64 {
         2 * size_of_val(&*self.0[0].numbers) as u64
     }

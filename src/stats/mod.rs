@@ -2,8 +2,10 @@
 
 mod histogram;
 mod interval;
+mod linkability;
 mod threshold;
 
 pub use histogram::{Histogram, equal_error_rate};
 pub use interval::{ByEye, Hits, Interval};
+pub use linkability::Linkage;
 pub use threshold::threshold_for;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Pool;
 use crate::actors::{Actor, Lie, RecordId};
 use crate::attack::Attack;
+use crate::attack::link::Linking;
 use crate::random::stream;
 use crate::sim::{Micros, Network};
 
@@ -40,6 +41,11 @@ pub enum Action {
         ledger: usize,
         assault: usize,
         rule: usize,
+    },
+    Link {
+        ledger: usize,
+        /// Each with its name.
+        methods: Vec<(String, Linking)>,
     },
     UseRule(usize),
     Network(Network),

@@ -93,6 +93,7 @@ impl<'a> Director<'a> {
             Action::Impostor { ledger, ref pool, token } => self.impostor(ledger, pool, token).await,
             Action::Leak { ref from, share } => self.leak(from, share).await,
             Action::Attack { ledger, assault, rule } => self.attack(ledger, assault, rule).await,
+            Action::Link { ledger, ref methods } => self.link(ledger, methods).await,
             Action::Wait(time) => {
                 drop(self.ask(Actor::World, Route::Timer(time), Vec::new(), Message::Timeout).await)
             }

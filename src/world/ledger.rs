@@ -1,13 +1,13 @@
 //! The counts that a simulation leaves behind. They add up across slices.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Check, Event};
 use crate::scheme::{Rule, Scores};
 use crate::sim::Micros;
-use crate::stats::{ByEye, Histogram, Hits};
+use crate::stats::{ByEye, Histogram, Hits, Linkage};
 use crate::template::{Bits, Template};
 
 /// What one or more simulations of one scheme gave.
@@ -44,6 +44,9 @@ pub struct Ledger {
     pub bits_known: Mean,
     pub bits_recovered: Mean,
     pub sample: Option<Sample>,
+    /// By the name of the way to link, in the order in which they were tried.
+    pub links: Vec<(String, Linkage)>,
+    pub linked_eyes: BTreeSet<u32>,
 }
 
 /// The trials of one label under one rule.
@@ -124,6 +127,14 @@ impl Ledger {
         Self { by_rule: vec![Column::default(); rules], ..Self::default() }
     }
 
+    pub(super) fn linkage(&mut self, method: &str) -> &mut Linkage {
+        let at = self.links.iter().position(|(name, _)| name == method).unwrap_or_else(|| {
+            self.links.push((method.into(), Linkage::default()));
+            self.links.len() - 1
+        });
+        &mut self.links[at].1
+    }
+
     fn merge(&mut self, other: Self) {
         self.by_rule.resize_with(other.by_rule.len(), Column::default);
         for (column, other) in self.by_rule.iter_mut().zip(other.by_rule) {
@@ -147,6 +158,8 @@ impl Ledger {
         self.bits_known.merge(other.bits_known);
         self.bits_recovered.merge(other.bits_recovered);
         self.sample = self.sample.take().or(other.sample);
+        other.links.iter().for_each(|(method, linkage)| self.linkage(method).merge(linkage));
+        self.linked_eyes.extend(other.linked_eyes);
     }
 }
 

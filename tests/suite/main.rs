@@ -4,4 +4,5 @@ mod data;
 mod drawn_eye;
 mod harness;
 mod images;
+mod linking;
 mod shipped;

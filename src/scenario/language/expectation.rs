@@ -76,6 +76,8 @@ pub enum Figure {
     BitsKnown,
     /// The share of a reference's valid bits that the forgery had right.
     BitsRecovered,
+    /// D_sys: how well two enrolments of one eye can be linked, from 0 to 1.
+    Linkability,
     /// The most queries that a trial made. This is a count, not a share.
     Queries,
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{Place, Rule};
 use crate::actors::{Actor, Lie};
 use crate::attack::Method;
+use crate::attack::link::Linking;
 use crate::sim::Network;
 use crate::world::{Store, Token};
 
@@ -61,6 +62,12 @@ pub enum Step {
         #[serde(default = "one")]
         attempts: usize,
     },
+    /// The attacker tries to tell which leaked enrolments are of the same eye.
+    Link {
+        label: String,
+        #[serde(default)]
+        method: Linking,
+    },
     /// Another rule comes into force.
     UseRule { rule: RuleChoice },
     /// Steps with one label add up in one row.
@@ -106,6 +113,8 @@ pub enum Kind {
     Impostor,
     /// Forgeries.
     Attack,
+    /// Pairs of leaked enrolments.
+    Link,
 }
 
 /// A rule, by its index in `rules` or spelled out.
@@ -123,6 +132,7 @@ impl Step {
             Self::Genuine { label } => Some((label, Kind::Genuine)),
             Self::Impostor { label, .. } => Some((label, Kind::Impostor)),
             Self::Attack { label, .. } => Some((label, Kind::Attack)),
+            Self::Link { label, .. } => Some((label, Kind::Link)),
             _ => None,
         }
     }

@@ -1,5 +1,7 @@
 //! Resolving steps for one scheme: which apply, what the attacker has by each, and what they cost.
 
+mod link;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -182,6 +184,7 @@ impl Compiler<'_> {
             }
             Step::Tap { on } => self.tap(on, place),
             Step::Attack { ref method, attempts, .. } => self.attack(method, attempts, ledger, place)?,
+            Step::Link { ref method, .. } => self.link(method, ledger, place)?,
             Step::UseRule { rule: RuleChoice::Index(index) } => self.use_rule(index),
             Step::UseRule { rule: RuleChoice::Spelled(rule) } => {
                 self.use_rule(self.rules.iter().position(|known| *known == rule).unwrap_or(0))
