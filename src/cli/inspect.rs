@@ -37,6 +37,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let population = source::population(&args.source)?;
     let statistics = Statistics::of(&population, args.max_shift);
     let fit = args.fit.then(|| fit(&population).to_string());
+    if args.fit && statistics.genuine.is_none() {
+        eprintln!(
+            "note: no eye has two captures to compare, so the model's noise and rotation are the defaults, \
+             and say nothing of these eyes"
+        );
+    }
     let out = &mut io::stdout().lock();
     if args.json {
         writeln!(out, "{}", serde_json::to_string(&Inspection { statistics, fit })?)?;

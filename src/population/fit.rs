@@ -34,12 +34,16 @@ pub fn fit(population: &Population) -> Synthetic {
     let most_occluded = sample.templates().map(|template| 1.0 - valid_share(template)).fold(0.0, f64::max);
     // In coarse steps, so that it says nothing about one capture.
     model.max_occlusion = model.max_occlusion.max((most_occluded * 10.0 - 1e-9).ceil() / 10.0);
-    let (wanted, filter_cycles) = (Moments::of(&sample), model.cycles);
+    let (wanted, filter_cycles, pooled_sigma) = (Moments::of(&sample), model.cycles, model.sigma_on_f);
     for _ in 0..ROUNDS {
         let got = Moments::of(&Sample::of(&Population::synthetic(&model, 0)));
         correct(&mut model, &wanted, &got);
-        // Real eyes are more alike than their neighbouring bits suggest, and a model that hid this
-        // would flatter every false match rate. Longer waves make up for it.
+        // The filter was fitted to all eyes together, whose differences widen its band.
+        let own_width =
+            libm::pow(libm::log(pooled_sigma), 2.0) - 2.0 * model.cycles_spread * model.cycles_spread;
+        model.sigma_on_f = rounded(libm::exp(-own_width.max(0.0).sqrt()).clamp(0.1, 0.9));
+        // Real masks and shared structure leave fewer degrees of freedom than neighbouring bits suggest,
+        // and a model that hid this would flatter every false match rate. Longer waves make up for it.
         if let (Some(wanted), Some(got)) = (wanted.degrees_of_freedom, got.degrees_of_freedom) {
             let cycles = (model.cycles * wanted / got).clamp(filter_cycles * 2.0 / 3.0, filter_cycles);
             model.cycles = rounded(cycles.max(1.0));
@@ -73,7 +77,7 @@ fn fit_filter(model: &mut Synthetic, sample: &Sample) {
     let most_cycles = (columns as f64 / MIN_WAVELENGTH).min(1_000.0);
     let cycles = std::iter::successors(Some(1.0), |cycles| Some(rounded(cycles * 1.02)));
     for cycles in cycles.take_while(|&cycles| cycles <= most_cycles) {
-        for sigma_on_f in (5..=45).map(|fiftieths| f64::from(fiftieths) / 50.0) {
+        for sigma_on_f in (10..=90).map(|hundredths| f64::from(hundredths) / 100.0) {
             let misfit = misfit(cycles, sigma_on_f);
             if misfit < least {
                 (least, model.cycles, model.sigma_on_f) = (misfit, cycles, sigma_on_f);
@@ -102,6 +106,8 @@ struct Moments {
     /// The part of the occluded bits in the half turn that has most.
     upper_lid: Option<f64>,
     degrees_of_freedom: Option<f64>,
+    /// Of the logarithm of how often each eye's bits change along a row.
+    fineness: Option<Spread>,
 }
 
 /// Values that come in groups, one for each eye.
@@ -150,9 +156,17 @@ impl Moments {
             noise: Nested::of(pairs.iter().map(|eye| eye.iter().map(log_noise).collect())),
             rotation_variance: turns.map(|turns| (turns.variance() + turns.mean * turns.mean) / 2.0),
             degrees_of_freedom: sample.degrees_of_freedom(),
+            fineness: Spread::of(sample.eyes.iter().map(|eye| libm::log(change_rate(eye)))),
             upper_lid: (fullest > 0.0).then(|| fullest / hidden.iter().sum::<f64>()),
         }
     }
+}
+
+/// The share of valid neighbours along a row that differ, which rises in step with `cycles`.
+fn change_rate(eye: &[Arc<Template>]) -> f64 {
+    let counts = eye.iter().map(|template| template.count(&template.rolled(1)));
+    let (differing, valid) = counts.fold((0, 0), |sum, count| (sum.0 + count.differing, sum.1 + count.valid));
+    f64::from(differing) / f64::from(valid)
 }
 
 /// Each capture aligned with the one or two that follow it, over a sixteenth of a turn each way.
@@ -175,6 +189,10 @@ fn correct(model: &mut Synthetic, wanted: &Moments, got: &Moments) {
     }
     if let (Some(wanted), Some(got)) = (wanted.rotation_variance, got.rotation_variance) {
         model.rotation = rounded((model.rotation * model.rotation + wanted - got).max(0.0).sqrt().min(180.0));
+    }
+    if let (Some(wanted), Some(got)) = (wanted.fineness, got.fineness) {
+        let variance = model.cycles_spread * model.cycles_spread + wanted.variance() - got.variance();
+        model.cycles_spread = rounded(variance.max(0.0).sqrt().min(0.5));
     }
     if let (Some(wanted), Some(got)) = (wanted.upper_lid, got.upper_lid) {
         model.upper_lid = rounded((model.upper_lid + wanted - got).clamp(0.5, 1.0));

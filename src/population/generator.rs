@@ -14,13 +14,16 @@ const MIN_WIDTH: usize = 8;
 pub(super) const MIN_WAVELENGTH: f64 = 4.0;
 /// The first filter's wavelength over the last one's.
 const WAVELENGTH_SPAN: f64 = 3.0;
+/// Equally likely grades of fineness: the means of the fifths of a normal, scaled to variance 1.
+const GRADES: [f64; 5] = [-1.478, -0.562, 0.0, 0.562, 1.478];
 
 /// A model with the work that all its eyes share already done.
 #[derive(Debug)]
 pub(super) struct Generator {
     model: Synthetic,
     geometry: Geometry,
-    filters: Vec<LogGabor>,
+    /// The filters of each grade.
+    filters: [Vec<LogGabor>; GRADES.len()],
     /// The correlation of neighbouring rows.
     row_step: f32,
 }
@@ -30,6 +33,7 @@ pub(super) struct Iris {
     seed: u64,
     eye: u64,
     texture: Vec<f32>,
+    grade: usize,
     /// Standard normal: how much noisier, and how much more occluded, than other eyes.
     noisiness: f64,
     droop: f64,
@@ -39,16 +43,17 @@ impl Generator {
     pub(super) fn new(model: &Synthetic) -> Self {
         let geometry = Geometry::new(model.planes, model.rows, model.columns).expect("a validated model");
         let (width, rows) = (model.columns.max(MIN_WIDTH), model.rows as f64);
-        let longest = (width as f64 / model.cycles).max(MIN_WAVELENGTH);
         let filters = model.planes.div_ceil(2);
-        let filter = |at: usize| {
+        let filter = |grade: f64, at: usize| {
+            let cycles = model.cycles * libm::exp(model.cycles_spread * grade);
+            let longest = (width as f64 / cycles).max(MIN_WAVELENGTH);
             let shrink = libm::pow(WAVELENGTH_SPAN, at as f64 / (filters - 1).max(1) as f64);
             LogGabor::new(width, longest / shrink, model.sigma_on_f)
         };
         Self {
             model: model.clone(),
             geometry,
-            filters: (0..filters).map(filter).collect(),
+            filters: GRADES.map(|grade| (0..filters).map(|at| filter(grade, at)).collect()),
             row_step: libm::pow(model.row_correlation, 8.0 / rows) as f32,
         }
     }
@@ -65,7 +70,8 @@ impl Generator {
         let eye = eye as u64;
         let mut random = stream(seed, "synthetic eye", &[eye]);
         let (noisiness, droop) = (normal(&mut random), normal(&mut random));
-        Iris { seed, eye, noisiness, droop, texture: self.white_field(&mut random) }
+        let grade = random.random_range(0..GRADES.len() as u32) as usize;
+        Iris { seed, eye, grade, noisiness, droop, texture: self.white_field(&mut random) }
     }
 
     pub(super) fn capture(&self, iris: &Iris, capture: usize) -> Capture {
@@ -82,7 +88,7 @@ impl Generator {
             *cell = texture + noise as f32 * *cell;
         }
         self.correlate_rows(&mut field);
-        let mut response = self.filter(&field);
+        let mut response = self.filter(&field, iris.grade);
 
         // A tilted head turns the lids with the iris.
         let by = turn.rem_euclid(model.columns as isize) as usize * self.geometry.column_bits();
@@ -120,8 +126,8 @@ impl Generator {
     }
 
     /// Every plane's response, in the order of the bits.
-    fn filter(&self, field: &[f32]) -> Vec<f32> {
-        let mut pairs: Vec<Vec<f32>> = self.filters.iter().map(|filter| filter.apply(field)).collect();
+    fn filter(&self, field: &[f32], grade: usize) -> Vec<f32> {
+        let mut pairs: Vec<Vec<f32>> = self.filters[grade].iter().map(|filter| filter.apply(field)).collect();
         if pairs[0].len() == self.geometry.bits() && self.model.planes == 2 {
             return pairs.swap_remove(0);
         }

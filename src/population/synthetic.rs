@@ -35,6 +35,8 @@ pub struct Synthetic {
     pub rotation: f64,
     /// How many of the first filter's wavelengths go round the eye.
     pub cycles: f64,
+    /// The standard deviation of the logarithm of `cycles` between eyes, as some are coarser than others.
+    pub cycles_spread: f64,
     /// The filters' bandwidth. Smaller is wider.
     pub sigma_on_f: f64,
     /// The correlation of texture, and of noise, between rings an eighth of the iris apart.
@@ -62,15 +64,16 @@ impl Default for Synthetic {
             planes: 2,
             rows: 8,
             columns: 128,
-            noise: 0.84,
-            occlusion: 0.2,
+            noise: 0.85,
+            occlusion: 0.18,
             rotation: 2.0,
-            cycles: 9.7,
+            cycles: 10.4,
+            cycles_spread: 0.05,
             sigma_on_f: 0.5,
-            row_correlation: 0.3,
-            noise_spread: 0.13,
+            row_correlation: 0.34,
+            noise_spread: 0.125,
             noise_per_eye: 0.5,
-            occlusion_spread: 0.6,
+            occlusion_spread: 0.68,
             occlusion_per_eye: 0.67,
             max_occlusion: 0.6,
             upper_lid: 0.85,
@@ -104,6 +107,7 @@ impl Synthetic {
         within("occlusion", self.occlusion, 0.0..=1.0)?;
         within("rotation", self.rotation, 0.0..=180.0)?;
         within("cycles", self.cycles, 1.0..=1_000.0)?;
+        within("cycles_spread", self.cycles_spread, 0.0..=0.5)?;
         within("sigma_on_f", self.sigma_on_f, 0.1..=0.9)?;
         within("row_correlation", self.row_correlation, 0.0..=1.0)?;
         within("noise_spread", self.noise_spread, 0.0..=2.0)?;

@@ -109,3 +109,15 @@ fn encode_lists_failures_and_goes_on() {
     assert!(irisilo(&folder, "encode images --out b.npz --overlays images/seen", 2).1.contains("outside"));
     assert!(!images.join("seen").exists() && !folder.path().join("b.npz").exists());
 }
+
+#[test]
+fn a_fit_says_when_it_could_not_measure_the_noise() {
+    let folder = TempDir::new().unwrap();
+    for captures in [1, 2] {
+        let eyes = format!("Synthetic(eyes: 4, captures: {captures}, rows: 2, columns: 16)");
+        let scenario = format!("Scenario(population: {eyes}, schemes: [Whole()], steps: [Enrol()])");
+        fs::write(folder.path().join("eyes.ron"), scenario).unwrap();
+        let (_, notes) = irisilo(&folder, "inspect eyes.ron --fit", 0);
+        assert_eq!(notes.contains("noise and rotation are the defaults"), captures == 1);
+    }
+}

@@ -5,4 +5,5 @@ mod drawn_eye;
 mod harness;
 mod images;
 mod linking;
+mod population;
 mod shipped;

@@ -1,12 +1,12 @@
 use irisilo::population::{Population, Statistics, Synthetic, fit};
 use irisilo::template::{Geometry, Template};
 
-use crate::{assert_near, drawn, loaded, model, templates};
+use super::{assert_near, drawn, loaded, model, templates};
 
 #[test]
 fn known_parameters_are_recovered_from_templates_alone() {
     let truth = "(eyes: 600, captures: 6, rows: 16, columns: 96, noise: 0.45, occlusion: 0.12, rotation: 5.0, \
-        cycles: 13.0, sigma_on_f: 0.62, row_correlation: 0.5, noise_spread: 0.3, noise_per_eye: 0.75, \
+        cycles: 13.0, cycles_spread: 0.1, sigma_on_f: 0.62, row_correlation: 0.5, noise_spread: 0.3, noise_per_eye: 0.75, \
         occlusion_spread: 0.4, occlusion_per_eye: 0.3, upper_lid: 0.65)";
     let fitted = fit(&loaded(templates(&drawn(truth, 5))));
     assert_eq!((fitted.eyes, fitted.captures, fitted.rows, fitted.columns), (600, 6, 16, 96));
@@ -14,6 +14,7 @@ fn known_parameters_are_recovered_from_templates_alone() {
     assert_near(fitted.occlusion, 0.12, 0.01);
     assert_near(fitted.rotation, 5.0, 0.3);
     assert_near(fitted.cycles, 13.0, 0.3);
+    assert_near(fitted.cycles_spread, 0.1, 0.015);
     assert_near(fitted.sigma_on_f, 0.62, 0.021);
     assert_near(fitted.row_correlation, 0.5, 0.02);
     assert_near(fitted.noise_spread, 0.3, 0.03);

@@ -5,7 +5,7 @@ use irisilo::population::{Population, Statistics, Synthetic};
 use irisilo::template::Metric;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{assert_near, drawn, loaded, model, templates};
+use super::{assert_near, drawn, loaded, model, templates};
 
 #[test]
 fn a_capture_depends_on_the_seed_the_eye_and_its_number_alone() {
@@ -21,7 +21,7 @@ fn captures_are_the_same_on_every_machine() {
     let capture = drawn("(planes: 3, rows: 5, columns: 77)", 1).capture(2, 3);
     let mut bytes: Vec<u8> = capture.response.unwrap().iter().flat_map(|value| value.to_le_bytes()).collect();
     bytes.extend(capture.template.mask().iter().map(u8::from));
-    assert_eq!(xxh3_64(&bytes), 9_717_843_070_019_276_712);
+    assert_eq!(xxh3_64(&bytes), 3_538_628_201_925_225_534);
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn every_geometry_has_balanced_bits_that_follow_the_responses_and_the_stated_occ
         }
         ones.iter().for_each(|&ones| assert_near(f64::from(ones) / (500 * rows * columns) as f64, 0.5, 0.08));
         if columns >= 16 {
-            assert_near(valid as f64 / (500 * geometry.bits()) as f64, 0.8, 0.03);
+            assert_near(valid as f64 / (500 * geometry.bits()) as f64, 0.82, 0.03);
         }
     }
 }

@@ -2,7 +2,7 @@ use irisilo::population::Statistics;
 use irisilo::random::stream;
 use irisilo::template::{Bits, Geometry, Metric, Template};
 
-use crate::{assert_near, drawn, loaded, templates};
+use super::{assert_near, drawn, loaded, templates};
 
 #[test]
 fn distances_are_those_of_every_pair() {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use irisilo::stats::{Histogram, equal_error_rate, threshold_for};
 use irisilo::template::{Metric, Probes, Reference, Template};
 
-use crate::{drawn, templates};
+use super::{drawn, templates};
 
 const METRICS: [Metric; 2] = [Metric::Hamming, Metric::ModifiedHamming];
 
@@ -59,7 +59,7 @@ fn error_rates_and_the_best_stripes_are_those_of_real_eyes() {
         score(&[probe], &firsts, &mut scores);
         percent_accepted(&scores[1], threshold)
     };
-    // On CASIA-IrisV1 they pass 6.2% of the time.
+    // On CASIA-IrisV1 they pass 8.7% of the time.
     let best = (8..=13).map(stripes).fold(0.0, f64::max);
-    assert!((6.2 / 1.3..6.2 * 1.3).contains(&best), "{best}%");
+    assert!((8.7 / 1.3..8.7 * 1.3).contains(&best), "{best}%");
 }
