@@ -15,4 +15,7 @@ pub mod sim;
 mod simd;
 pub mod stats;
 pub mod template;
+mod testing;
 mod world;
+
+pub use testing::{test_scenarios, test_scenarios_with};

@@ -42,20 +42,29 @@ pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Resul
     if !missing.is_empty() {
         return Err(Error::at(out)(format!("these shards are missing: {}", missing.join(", "))));
     }
-    for (path, journal) in journals.values() {
-        let expected = outline.units().filter(|unit| journal.header.shard.takes(unit.number)).count();
-        if journal.damaged || journal.len() != expected {
-            let (state, done) = (if journal.damaged { "damaged" } else { "unfinished" }, journal.len());
-            return Err(Error::at(path)(format!(
-                "this shard is {state}, with {done} of {expected} simulations whole; run it again to finish it"
-            )));
-        }
-    }
+    journals.values().try_for_each(|(path, journal)| check_finished(path, journal, &outline))?;
     if folder::journal(out).exists() {
         return Err(Error::at(out)("this folder holds a shard or an unfinished run; merge into a new one"));
     }
     let folder = Folder::inspect(out, &outline.scenario, &outline.inputs)?;
     publish(journals.into_values().map(|(_, journal)| journal).collect(), &folder)
+}
+
+/// Whether a folder holds a shard that has nothing left to run.
+pub fn is_finished_shard(shard: &Path) -> bool {
+    open(shard).and_then(|journal| check_finished(shard, &journal, &outline(&journal)?)).is_ok()
+}
+
+fn check_finished(shard: &Path, journal: &Journal, outline: &Outline) -> Result<(), Error> {
+    let (done, all) =
+        (journal.len(), outline.units().filter(|unit| journal.header.shard.takes(unit.number)).count());
+    if !journal.damaged && done == all {
+        return Ok(());
+    }
+    let state = if journal.damaged { "damaged" } else { "unfinished" };
+    Err(Error::at(shard)(format!(
+        "this shard is {state}, with {done} of {all} simulations whole; run it again to finish it"
+    )))
 }
 
 /// `journals` holds every shard, in order.

@@ -10,7 +10,7 @@ use std::str::FromStr;
 
 use folder::Folder;
 use journal::{Header, Journal};
-pub use merge::merge;
+pub use merge::{is_finished_shard, merge};
 pub use replay::{Replay, replay};
 use serde::{Deserialize, Serialize};
 

@@ -5,12 +5,15 @@ mod check;
 mod compare;
 mod encode;
 mod engine;
+mod explore;
 mod export;
 mod inspect;
 mod merge;
+mod pin;
 mod replay;
 mod run;
 mod source;
+mod submit;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -47,7 +50,10 @@ enum Command {
     /// List the built-in scenarios
     List,
     New(catalogue::Args),
+    Pin(pin::Args),
     Replay(replay::Args),
+    Explore(explore::Args),
+    Submit(submit::Args),
     Merge(merge::Args),
     Encode(encode::Args),
     Export(export::Args),
@@ -74,6 +80,9 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::List => catalogue::list().map(|()| true),
         Command::New(args) => catalogue::new(args).map(|()| true),
         Command::Replay(args) => replay::run(args, registry),
+        Command::Pin(args) => pin::run(args, registry),
+        Command::Explore(args) => explore::run(args, registry),
+        Command::Submit(args) => submit::run(args, registry),
         Command::Merge(args) => merge::run(args),
         Command::Encode(args) => encode::run(args).map(|()| true),
         Command::Export(args) => export::run(args).map(|()| true),
@@ -115,6 +124,6 @@ fn warn(text: &str) {
 }
 
 /// A word as a POSIX shell needs it typed.
-fn quoted(word: &str) -> String {
+pub(crate) fn quoted(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
 }

@@ -124,6 +124,9 @@ fn remarks(row: &Row) -> Vec<String> {
     let remarks = [
         row.reason.as_deref().map(one_line),
         row.fnmr.map(|fnmr| format!("FNMR {}{}", percent(fnmr), published(row.published))),
+        row.fnir.zip(row.fpir).map(|(fnir, fpir)| format!("FNIR {}, FPIR {}", percent(fnir), percent(fpir))),
+        matches!(row.kind, Kind::Identify | Kind::Trawl)
+            .then(|| format!("among {} records", count(row.records as u64))),
         row.fnmr_without_defences.map(|fnmr| format!("{} without defences", percent(fnmr))),
         row.eer
             .filter(|_| row.kind == Kind::Impostor)

@@ -97,6 +97,7 @@ fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, String>
         Figure::High => row.high,
         Figure::Low => row.low,
         Figure::EyesBroken => row.eyes_broken,
+        Figure::Fpir => row.fpir,
         Figure::Eer => row.eer,
         Figure::Unavailable => Some(row.unavailable as f64 / row.trials as f64),
         Figure::BitsKnown => row.bits_known,

@@ -16,11 +16,14 @@
 
 mod error;
 mod execute;
+mod explore;
 mod judge;
 mod language;
 mod outline;
+mod pin;
 mod plan;
 mod results;
+mod searches;
 mod source;
 
 use std::path::Path;
@@ -28,6 +31,7 @@ use std::sync::Arc;
 
 pub use error::Error;
 pub(crate) use execute::Unit;
+pub use explore::{Counterexample, Exploration, Failure, Search};
 pub use language::{Expectation, Eyes, Figure, Kind, Published, Rule, RuleChoice, Scenario, Step, Sweep};
 pub(crate) use outline::{Collector, DIGEST_FORMAT, Outline};
 pub use plan::Plan;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::outline::{Heading, Outline};
-use super::{Check, Event, Kind, Sample, Scenario, judge};
+use super::{Check, Event, Kind, Sample, Scenario, judge, searches};
 use crate::random::stream;
 use crate::sim::MS;
 use crate::stats::{Histogram, Linkage, equal_error_rate};
@@ -75,12 +75,15 @@ pub struct Row {
     pub population: usize,
     pub max_shift: usize,
     pub silos: usize,
+    pub records: usize,
     pub eyes: usize,
     pub left_out: u64,
     pub eyes_broken: Option<f64>,
     pub fmr: Option<f64>,
     pub fnmr: Option<f64>,
     pub eer: Option<f64>,
+    pub fpir: Option<f64>,
+    pub fnir: Option<f64>,
     pub fnmr_without_defences: Option<f64>,
     pub bits_known: Option<f64>,
     pub bits_recovered: Option<f64>,
@@ -137,11 +140,17 @@ pub struct Violation {
 }
 
 impl Results {
-    pub(super) fn new(outline: Outline, totals: Vec<Outcome>, digest: String) -> Self {
+    pub(super) fn new(outline: Outline, mut totals: Vec<Outcome>, digest: String) -> Self {
         let Outline { scenario, cases, mut notes, .. } = outline;
         let (mut rows, mut violations, mut faults) = (Vec::new(), Vec::new(), BTreeMap::new());
         let labels = scenario.labels();
-        for (heading, total) in cases.iter().zip(&totals) {
+        for (heading, total) in cases.iter().zip(&mut totals) {
+            let rules: Vec<_> = heading.rules.iter().map(|rule| rule.rule()).collect();
+            total
+                .ledgers
+                .iter_mut()
+                .zip(&labels)
+                .for_each(|(ledger, (_, kind))| searches::finish(ledger, *kind, &rules));
             rows.extend(
                 (0..heading.rules.len()).flat_map(|rule| rows_of(&scenario, &labels, heading, total, rule)),
             );
@@ -286,13 +295,16 @@ fn row(
         population: heading.population,
         max_shift: heading.max_shift,
         silos: heading.silos,
+        records: heading.records,
         eyes: column.eyes.eyes(),
         left_out: ledger.left_out,
-        eyes_broken: (kind != Kind::Genuine && hits.trials > 0)
+        eyes_broken: (matches!(kind, Kind::Impostor | Kind::Attack) && hits.trials > 0)
             .then(|| column.eyes.eyes_accepting() as f64 / column.eyes.eyes() as f64),
         fmr: threshold.fmr,
         fnmr: share(hits.trials - hits.accepted).filter(|_| kind == Kind::Genuine),
         eer: None,
+        fpir: share(column.false_positives).filter(|_| kind == Kind::Identify),
+        fnir: share(hits.trials - hits.accepted).filter(|_| kind == Kind::Identify),
         fnmr_without_defences: about.fnmr_without_defences.get(rule).copied(),
         bits_known: ledger.bits_known.get(),
         bits_recovered: ledger.bits_recovered.get(),

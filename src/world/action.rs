@@ -32,6 +32,15 @@ pub enum Action {
         pool: Arc<Pool>,
         token: Token,
     },
+    Identify {
+        ledger: usize,
+        pool: Arc<Pool>,
+    },
+    Trawl {
+        ledger: usize,
+        assault: usize,
+        rule: usize,
+    },
     Leak {
         from: Store,
         share: Share,

@@ -91,6 +91,8 @@ impl<'a> Director<'a> {
             Action::Revoke { share, only_leaked } => self.revoke(share, only_leaked).await,
             Action::Genuine { ledger } => self.genuine(ledger).await,
             Action::Impostor { ledger, ref pool, token } => self.impostor(ledger, pool, token).await,
+            Action::Identify { ledger, ref pool } => self.identify(ledger, pool).await,
+            Action::Trawl { ledger, assault, rule } => self.trawl(ledger, assault, rule).await,
             Action::Leak { ref from, share } => self.leak(from, share).await,
             Action::Attack { ledger, assault, rule } => self.attack(ledger, assault, rule).await,
             Action::Link { ledger, ref methods } => self.link(ledger, methods).await,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::identify::Searches;
 use super::{Check, Event};
 use crate::scheme::{Rule, Scores};
 use crate::sim::Micros;
@@ -43,6 +44,7 @@ pub struct Ledger {
     /// The share of a reference's valid bits that the attacker knew, and that its forgery had right.
     pub bits_known: Mean,
     pub bits_recovered: Mean,
+    pub searches: Searches,
     pub sample: Option<Sample>,
     /// By the name of the way to link, in the order in which they were tried.
     pub links: Vec<(String, Linkage)>,
@@ -55,6 +57,8 @@ pub struct Column {
     pub eyes: ByEye,
     pub histogram: Histogram,
     pub score: Mean,
+    /// The searches in which another eye passed. Known only once all slices are merged.
+    pub false_positives: u64,
     /// Every score, in calibration only.
     pub scores: Vec<f64>,
 }
@@ -157,6 +161,10 @@ impl Ledger {
             .for_each(|(queries, hits)| *self.queries.entry(queries).or_default() += hits);
         self.bits_known.merge(other.bits_known);
         self.bits_recovered.merge(other.bits_recovered);
+        other
+            .searches
+            .into_iter()
+            .for_each(|(search, found)| self.searches.entry(search).or_default().merge(found));
         self.sample = self.sample.take().or(other.sample);
         other.links.iter().for_each(|(method, linkage)| self.linkage(method).merge(linkage));
         self.linked_eyes.extend(other.linked_eyes);

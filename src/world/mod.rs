@@ -9,6 +9,7 @@ mod book;
 mod checks;
 mod director;
 mod enrolment;
+mod identify;
 mod ledger;
 mod links;
 mod narrator;

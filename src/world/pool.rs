@@ -1,4 +1,4 @@
-//! The impostors' probes, chosen up front and shared by every slice.
+//! The probes of impostors and of searches, chosen up front and shared by every slice.
 
 use std::sync::{Arc, OnceLock};
 
@@ -20,9 +20,8 @@ pub struct Pool {
     /// Eye, capture, and the eye's place in `eyes`.
     probes: Vec<(u32, u32, u32)>,
     eyes: Vec<u32>,
-    records: u64,
-    pairs: u64,
-    sampled: bool,
+    /// The pairs in all, and the records that share them, unless every record meets every probe.
+    sample: Option<(u64, u64)>,
     form: Form,
     kept: Vec<OnceLock<Arc<Batch>>>,
 }
@@ -69,18 +68,40 @@ impl Pool {
         seed: u64,
     ) -> Self {
         let (pairs, records) = (Self::count(population, roster, limit), roster.len() as u64);
-        let sampled = pairs < Self::count(population, roster, None);
-        let mut ends: Vec<usize> = (0..roster.eyes()).map(|eye| population.captures(eye)).collect();
-        let (most, mut captures) = (ends.iter().copied().max().unwrap_or(0), 0);
-        ends.iter_mut().for_each(|end| (captures, *end) = (captures + *end, captures + *end));
-        let chosen: Vec<usize> = if sampled {
-            let quota = pairs.div_ceil(records) as usize;
-            form.batch = form.batch.min(quota.max(1));
-            // Enough that many eyes play the impostor, and few enough that drawing them costs little.
-            let size = (16 * pairs.isqrt() as usize).min(1 << 16).max(2 * quota + most);
-            index::sample(&mut stream(seed, "impostors", &[]), captures, size.min(captures)).into_vec()
-        } else {
-            (0..captures).collect()
+        if pairs == Self::count(population, roster, None) {
+            return Self::searchers(population, roster, 0, None, form, seed);
+        }
+        let quota = pairs.div_ceil(records) as usize;
+        let most = (0..roster.eyes()).map(|eye| population.captures(eye)).max().unwrap_or(0);
+        // Enough that many eyes play the impostor, and few enough that drawing them costs little.
+        let size = (16 * pairs.isqrt() as usize).min(1 << 16).max(2 * quota + most);
+        form.batch = form.batch.min(quota.max(1));
+        Self {
+            sample: Some((pairs, records)),
+            ..Self::searchers(population, roster, 0, Some(size), form, seed)
+        }
+    }
+
+    /// Captures that each meet every record: all but the first `skipped` of each eye, or a seeded sample of them.
+    pub fn searchers(
+        population: &Population,
+        roster: &Roster,
+        skipped: usize,
+        limit: Option<usize>,
+        form: Form,
+        seed: u64,
+    ) -> Self {
+        let mut captures = 0;
+        let end = |eye| {
+            captures += population.captures(eye).saturating_sub(skipped);
+            captures
+        };
+        let ends: Vec<usize> = (0..roster.eyes()).map(end).collect();
+        let chosen: Vec<usize> = match limit {
+            Some(limit) => {
+                index::sample(&mut stream(seed, "impostors", &[]), captures, limit.min(captures)).into_vec()
+            }
+            None => (0..captures).collect(),
         };
         let locate = |at: usize| {
             let eye = ends.partition_point(|&end| end <= at);
@@ -94,10 +115,9 @@ impl Pool {
         let probes: Vec<_> = located.into_iter().map(place).collect();
         let batch_bytes =
             form.batch * (256 + population.geometry().bits() * if form.responses { 5 } else { 1 });
-        let kept = (0..probes.len().div_ceil(form.batch).min(KEPT_BYTES / batch_bytes))
-            .map(|_| OnceLock::new())
-            .collect();
-        Self { population: population.clone(), probes, eyes, records, pairs, sampled, form, kept }
+        let kept = probes.len().div_ceil(form.batch).min(KEPT_BYTES / batch_bytes);
+        let kept = (0..kept).map(|_| OnceLock::new()).collect();
+        Self { population: population.clone(), probes, eyes, sample: None, form, kept }
     }
 
     /// The eyes that play impostors.
@@ -111,11 +131,8 @@ impl Pool {
 
     /// The batch at which a record starts, and how many impostors it meets.
     pub(super) fn quota(&self, record: RecordId) -> (usize, u64) {
-        if !self.sampled {
-            return (0, u64::MAX);
-        }
-        let before =
-            |record: u64| (u128::from(record) * u128::from(self.pairs) / u128::from(self.records)) as u64;
+        let Some((pairs, records)) = self.sample else { return (0, u64::MAX) };
+        let before = |record: u64| (u128::from(record) * u128::from(pairs) / u128::from(records)) as u64;
         let start = before(record.into());
         ((start / self.form.batch as u64) as usize % self.batches(), before(u64::from(record) + 1) - start)
     }

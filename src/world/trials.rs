@@ -30,10 +30,7 @@ impl Trials {
 
 impl Director<'_> {
     pub async fn genuine(&self, ledger: usize) {
-        let (form, series) = (
-            Form::of(&self.setup.charter.scheme, self.setup.one_by_one),
-            Series::Genuine(self.next_series()),
-        );
+        let (form, series) = (self.form(), Series::Genuine(self.next_series()));
         let mut last_eye: Option<(u32, Vec<Capture>)> = None;
         for records in self.present_records(ledger).chunks(if self.setup.one_by_one { 1 } else { 8 }) {
             let mut trials = Vec::new();
@@ -110,6 +107,15 @@ impl Director<'_> {
         }
     }
 
+    pub fn form(&self) -> Form {
+        Form::of(&self.setup.charter.scheme, self.setup.one_by_one)
+    }
+
+    /// How many claims of so many probes each go in one request.
+    pub fn together(&self, probes: usize) -> usize {
+        if self.setup.one_by_one { 1 } else { (REQUEST / probes).max(1) }
+    }
+
     /// The records that take part in a step. Those left out are counted.
     pub fn present_records(&self, ledger: usize) -> Vec<RecordId> {
         let mut stage = self.stage();
@@ -129,7 +135,7 @@ impl Director<'_> {
         mut accepted: impl FnMut(usize, usize, usize),
     ) {
         let widest = trials.iter().map(|trials| trials.counted.len()).max().unwrap_or(1);
-        let together = if self.setup.one_by_one { 1 } else { (REQUEST / widest).max(1) };
+        let together = self.together(widest);
         for (request, trials) in trials.chunks(together).enumerate() {
             let findings = self.request(ledger, series, trials).await;
             let mut stage = self.stage();
@@ -158,7 +164,7 @@ impl Director<'_> {
     }
 
     /// One request, checked and with its traffic counted. `None` is no decision.
-    async fn request(&self, ledger: usize, series: Series, trials: &[Trials]) -> Option<Arc<[Finding]>> {
+    pub async fn request(&self, ledger: usize, series: Series, trials: &[Trials]) -> Option<Arc<[Finding]>> {
         let claims: Arc<[Claim]> = trials.iter().map(|trials| trials.claim.clone()).collect();
         let records: Vec<RecordId> = claims.iter().map(|claim| claim.record).collect();
         let floors: Vec<_> =
@@ -218,7 +224,7 @@ impl Director<'_> {
     }
 
     /// The captures behind the current reference, or behind one that may come into force.
-    fn captures_in_use(&self, record: RecordId) -> Vec<usize> {
+    pub fn captures_in_use(&self, record: RecordId) -> Vec<usize> {
         let mut stage = self.stage();
         let (under_way, page) = (stage.book.has_orders(), stage.book.page(record));
         let editions = page.versions.range(page.committed..).take(if under_way { usize::MAX } else { 1 });

@@ -70,6 +70,8 @@ pub enum Figure {
     EyesBroken,
     /// The equal error rate.
     Eer,
+    /// The share of searches in which another eye passed.
+    Fpir,
     /// The share of trials that got no decision.
     Unavailable,
     /// The share of a reference's valid bits that the attacker knew before forging.

@@ -48,6 +48,11 @@ impl Place {
         Self([&self.0[..], &[Turn::Item(item)]].concat())
     }
 
+    /// The index in the outermost list on the way.
+    pub fn first_item(&self) -> Option<usize> {
+        self.0.iter().find_map(|turn| if let Turn::Item(item) = turn { Some(*item) } else { None })
+    }
+
     pub fn fault(&self, cause: impl Into<String>) -> Fault {
         Fault(self.clone(), cause.into())
     }

@@ -31,6 +31,14 @@ pub enum Step {
         #[serde(default)]
         token: Token,
     },
+    /// Captures, or with a `method` forgeries, each search the whole gallery.
+    Identify {
+        label: String,
+        #[serde(default)]
+        limit: Option<usize>,
+        #[serde(default)]
+        method: Option<Method>,
+    },
     /// The attacker gets a copy of what is stored now.
     Leak {
         from: Store,
@@ -115,6 +123,10 @@ pub enum Kind {
     Attack,
     /// Pairs of leaked enrolments.
     Link,
+    /// Users' probes, each against the whole gallery.
+    Identify,
+    /// Forgeries, each against the whole gallery.
+    Trawl,
 }
 
 /// A rule, by its index in `rules` or spelled out.
@@ -131,6 +143,8 @@ impl Step {
         match self {
             Self::Genuine { label } => Some((label, Kind::Genuine)),
             Self::Impostor { label, .. } => Some((label, Kind::Impostor)),
+            Self::Identify { label, method: None, .. } => Some((label, Kind::Identify)),
+            Self::Identify { label, .. } => Some((label, Kind::Trawl)),
             Self::Attack { label, .. } => Some((label, Kind::Attack)),
             Self::Link { label, .. } => Some((label, Kind::Link)),
             _ => None,

@@ -1,6 +1,5 @@
 //! Everything that can be refused before a population is loaded.
 
-use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
@@ -21,14 +20,8 @@ const MAX_WAIT_MS: f64 = 1e11;
 pub fn validate(scenario: &Scenario, registry: &Registry) -> Result<(), Fault> {
     settings(scenario)?;
     scenario.populations().into_iter().try_for_each(|(eyes, place)| population(eyes, &place))?;
-    let mut steps = Steps {
-        scenario,
-        registry,
-        labels: scenario.labels(),
-        enrolled: false,
-        down: BTreeSet::new(),
-        played: 0,
-    };
+    let mut steps =
+        Steps { scenario, registry, labels: scenario.labels(), enrolled: false, down: Vec::new(), played: 0 };
     steps.check(&scenario.steps, &Place::of("steps"), false)?;
     if !steps.enrolled {
         return Err(Place::of("steps").fault("nobody is enrolled; start the steps with `Enrol()`"));
@@ -137,7 +130,8 @@ struct Steps<'a> {
     registry: &'a Registry,
     labels: Vec<(String, Kind)>,
     enrolled: bool,
-    down: BTreeSet<Actor>,
+    /// Once for each crash that has not had its restart.
+    down: Vec<Actor>,
     played: usize,
 }
 
@@ -188,10 +182,17 @@ impl Steps<'_> {
                 "nobody is enrolled yet; put `Enrol()` before this step".into()
             }
             Step::Crash { actor } => {
-                self.down.insert(*actor);
+                self.down.push(*actor);
                 return Ok(());
             }
-            Step::Restart { actor } if !self.down.remove(actor) => {
+            Step::Restart { actor }
+                if self
+                    .down
+                    .iter()
+                    .position(|down| down == actor)
+                    .map(|at| self.down.remove(at))
+                    .is_none() =>
+            {
                 format!("{actor} has not crashed; put a `Crash` before this step")
             }
             _ => return Ok(()),
@@ -216,6 +217,18 @@ impl Steps<'_> {
         match step {
             Step::Enrol { limit: Some(limit), .. } => within("limit", *limit, 1..=usize::MAX, place),
             Step::Impostor { limit: Some(limit), .. } => within("limit", *limit, 1..=u64::MAX, place),
+            Step::Identify { limit, method: None, .. } => {
+                within("limit", limit.unwrap_or(1), 1..=usize::MAX, place)
+            }
+            Step::Identify { limit, method: Some(method), .. } => {
+                within("limit", limit.unwrap_or(1), 1..=10_000, place)?;
+                let attack =
+                    method.attack(self.registry).map_err(|cause| place.field("method").fault(cause))?;
+                let is_offline = attack.is_some_and(|attack| attack.budget() == 0);
+                let cause =
+                    "a search for anyone takes one offline attack that needs no leak, such as `Wolf()`";
+                if is_offline { Ok(()) } else { Err(place.field("method").fault(cause)) }
+            }
             Step::Leak { from: Store::AnySilos(0), .. } => empty("from"),
             Step::Leak { from: Store::Silos(silos), .. } if silos.is_empty() => empty("from"),
             Step::Leak { share, .. } | Step::Replace { share, .. } | Step::Revoke { share, .. } => {

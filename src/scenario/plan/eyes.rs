@@ -33,6 +33,15 @@ impl Source {
         }
     }
 
+    pub fn with_public_eyes(&self, public_eyes: Option<usize>) -> Self {
+        match self {
+            Self::Synthetic(model) => Self::Synthetic(Synthetic { public_eyes, ..model.clone() }),
+            Self::Loaded { gallery, notes, .. } => {
+                Self::Loaded { gallery: gallery.clone(), public_eyes, notes: notes.clone() }
+            }
+        }
+    }
+
     pub fn population(&self, seed: u64) -> Population {
         match self {
             Self::Synthetic(model) => Population::synthetic(model, seed),

@@ -8,9 +8,9 @@ mod script;
 
 use std::sync::Arc;
 
-use cast::Cast;
+pub(super) use cast::Cast;
 pub(super) use eyes::Source;
-use script::{Budget, Script};
+pub(super) use script::{Budget, Script};
 
 use super::execute::{Unit, execute};
 use super::language::{Fault, Place, terse, validate, walk};
@@ -25,6 +25,7 @@ pub struct Plan {
     cases: Vec<Case>,
     notes: Vec<String>,
     inputs: Vec<u64>,
+    sources: Vec<Arc<Source>>,
     work: f64,
 }
 
@@ -50,12 +51,19 @@ impl Plan {
         let seeds = if sweep.seeds.is_empty() { vec![scenario.seed] } else { sweep.seeds.clone() };
         let shifts =
             if sweep.max_shifts.is_empty() { vec![scenario.max_shift] } else { sweep.max_shifts.clone() };
-        let mut plan =
-            Self { scenario: scenario.clone(), cases: Vec::new(), notes, inputs: Vec::new(), work: 0.0 };
+        let mut plan = Self {
+            scenario: scenario.clone(),
+            cases: Vec::new(),
+            notes,
+            inputs: Vec::new(),
+            sources: Vec::new(),
+            work: 0.0,
+        };
         let (mut budget, learns) = (Budget::new(options.shards), learns(scenario, options));
         let names: Vec<String> = scenario.schemes.iter().map(terse).collect();
         for (number, (eyes, place)) in scenario.populations().into_iter().enumerate() {
-            let source = Source::open(eyes, &scenario.origin.folder, options)?;
+            let source = Arc::new(Source::open(eyes, &scenario.origin.folder, options)?);
+            plan.sources.push(source.clone());
             plan.notes.extend(source.notes(learns));
             plan.inputs.extend(source.fingerprint());
             for &seed in &seeds {
@@ -104,6 +112,10 @@ impl Plan {
         &self.inputs
     }
 
+    pub(super) fn sources(&self) -> &[Arc<Source>] {
+        &self.sources
+    }
+
     /// How many simulations it takes.
     pub fn simulations(&self) -> usize {
         self.cases.iter().map(|case| case.script.setup.slices()).sum()
@@ -130,16 +142,30 @@ impl Plan {
         collector.finish()
     }
 
-    /// The passes before the run: thresholds, strongest attacks, and what the defences cost.
+    /// The passes before the run: thresholds, strongest attacks, and the figures that rows are set beside.
     pub(crate) fn settle(mut self, options: &Options) -> Result<Run, Error> {
-        self.cases.iter_mut().for_each(|case| {
-            case.heading.describe(&case.script.setup, std::mem::take(&mut case.script.labels))
-        });
-        self.calibrate(options)?;
-        self.rehearse(options)?;
+        self.choose(options)?;
         self.cost_defences(options)?;
+        Ok(self.into_run())
+    }
+
+    /// Only the passes that change what is simulated.
+    pub(super) fn settle_choices(mut self, options: &Options) -> Result<Run, Error> {
+        self.choose(options)?;
+        Ok(self.into_run())
+    }
+
+    fn choose(&mut self, options: &Options) -> Result<(), Error> {
+        for Case { heading, script, .. } in &mut self.cases {
+            heading.describe(&script.setup, std::mem::take(&mut script.labels));
+        }
+        self.calibrate(options)?;
+        self.rehearse(options)
+    }
+
+    fn into_run(self) -> Run {
         let (headings, setups) = self.cases.into_iter().map(|case| (case.heading, case.script.setup)).unzip();
-        Ok(Run { outline: Outline::new(&self.scenario, headings, self.notes, self.inputs), setups })
+        Run { outline: Outline::new(&self.scenario, headings, self.notes, self.inputs), setups }
     }
 }
 
@@ -172,7 +198,7 @@ impl Run {
 fn learns(scenario: &Scenario, options: &Options) -> bool {
     let mut learns = scenario.defences.learn() || scenario.schemes.iter().any(Assemble::learns);
     walk(&scenario.steps, &Place::default(), &mut |step, _| {
-        if let Step::Attack { method, .. } = step {
+        if let Step::Attack { method, .. } | Step::Identify { method: Some(method), .. } = step {
             learns |= method
                 .attack(&options.registry)
                 .is_ok_and(|attack| attack.is_none_or(|attack| attack.learns()));

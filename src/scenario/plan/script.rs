@@ -182,6 +182,21 @@ impl Compiler<'_> {
                 self.leak(from, &place.field("from"));
                 vec![Action::Leak { from: from.clone(), share: self.share("leak share", share) }]
             }
+            Step::Identify { limit, method: None, .. } => {
+                let (cast, form) = (self.cast, Form::of(&self.scheme, self.script.setup.one_by_one));
+                let pool = Pool::searchers(
+                    &cast.population,
+                    &cast.roster,
+                    self.scheme.captures(),
+                    limit,
+                    form,
+                    cast.seed,
+                );
+                vec![Action::Identify { ledger, pool: Arc::new(pool) }]
+            }
+            Step::Identify { limit, method: Some(ref method), .. } => {
+                self.trawl(method, limit.unwrap_or(1), ledger, place)?
+            }
             Step::Tap { on } => self.tap(on, place),
             Step::Attack { ref method, attempts, .. } => self.attack(method, attempts, ledger, place)?,
             Step::Link { ref method, .. } => self.link(method, ledger, place)?,
@@ -376,6 +391,24 @@ impl Compiler<'_> {
         Ok(vec![Action::Attack { ledger, assault, rule }])
     }
 
+    /// An attack with no victim in mind, for which nothing that has leaked is of use.
+    fn trawl(
+        &mut self,
+        method: &Method,
+        attempts: usize,
+        ledger: usize,
+        place: &Place,
+    ) -> Result<Vec<Action>, Fault> {
+        let access = std::mem::take(&mut self.access);
+        let actions = self.attack(method, attempts, ledger, place);
+        self.access = access;
+        let widen = |action| match action {
+            Action::Attack { ledger, assault, rule } => Action::Trawl { ledger, assault, rule },
+            other => other,
+        };
+        Ok(actions?.into_iter().map(widen).collect())
+    }
+
     fn afford(&mut self, attacks: &[Arc<dyn Attack>], attempts: usize, place: &Place) -> Result<(), Fault> {
         let geometry = self.scheme.setting().geometry;
         let drafts = attacks.iter().map(|attack| attack.drafts()).max().unwrap_or(1);
@@ -407,6 +440,10 @@ impl Compiler<'_> {
             Step::Genuine { .. } => return cast.captures as f64 * (CAPTURE * size + self.trial_cost()),
             Step::Impostor { limit, .. } => {
                 return Pool::count(&cast.population, &cast.roster, limit) as f64 * self.trial_cost();
+            }
+            Step::Identify { limit, method: None, .. } => {
+                limit.map_or(cast.captures, |limit| cast.captures.min(limit as u64)) as f64
+                    * self.trial_cost()
             }
             _ => MESSAGE,
         };

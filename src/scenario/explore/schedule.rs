@@ -1,0 +1,82 @@
+//! Random faults among a scenario's steps.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use crate::random::Random;
+use crate::scenario::{Actor, Network, Step, Store};
+
+/// Longer than any fault below, and than the retries that it causes.
+const CALM_MS: f64 = 600_000.0;
+
+/// The steps with faults among them; then calm, and a last round of logins that must succeed.
+pub fn disturbed(steps: &[Step], silos: u16, random: &mut Random) -> Vec<Step> {
+    let (mut disturbed, mut enrolled) = (Vec::new(), false);
+    // Each run has its own mix, so that rare kinds of fault also get runs to themselves.
+    let kinds: Vec<u8> = (0..6).filter(|_| random.random_bool(0.6)).collect();
+    for step in steps {
+        let takes_time = step.label().is_some()
+            || matches!(step, Step::Enrol { .. } | Step::Replace { .. } | Step::Repeat { .. });
+        for _ in 0..if takes_time { random.random_range(0..=2) } else { 0 } {
+            disturbed.extend(kinds.choose(random).and_then(|&kind| fault(kind, silos, enrolled, random)));
+        }
+        disturbed.push(step.clone());
+        enrolled |= matches!(step, Step::Enrol { .. });
+    }
+    let calm = [
+        Step::Network(Network::default()),
+        Step::Wait { ms: CALM_MS },
+        Step::Genuine { label: "after the faults".into() },
+    ];
+    disturbed.extend(calm);
+    disturbed
+}
+
+fn fault(kind: u8, silos: u16, enrolled: bool, random: &mut Random) -> Option<Step> {
+    let lasting = Step::Wait { ms: *[1.0, 3.0, 30.0, 300.0, 3000.0].choose(random)? };
+    let replace = Step::Replace { share: 1.0, only_leaked: false, wrap: true };
+    let steps = match kind {
+        0 => return Some(Step::Network(network(random))),
+        1 => {
+            let actor = actor(silos, random);
+            vec![Step::Crash { actor }, lasting, Step::Restart { actor }]
+        }
+        2 => {
+            let (from, other) = (actor(silos, random), actor(silos, random));
+            let to = if other == from || random.random_bool(0.5) { Vec::new() } else { vec![other] };
+            vec![
+                Step::Partition { from: vec![from], to, one_way: random.random_bool(0.5) },
+                lasting,
+                Step::Heal {},
+            ]
+        }
+        _ if !enrolled => return None,
+        3 => vec![replace],
+        4 => vec![Step::Revoke { share: 1.0, only_leaked: false }, lasting, replace],
+        _ => vec![Step::Leak { from: Store::AnySilos(1), share: 1.0 }],
+    };
+    // A trial takes 4 ms and an enrolment 8, so most of these start in the middle of one.
+    let latest = *[8, 32, 512].choose(random)?;
+    Some(Step::Meanwhile { after_ms: f64::from(random.random_range(0..=2 * latest)) / 2.0, steps })
+}
+
+fn network(random: &mut Random) -> Network {
+    let mut pick = |choices: [f64; 4]| choices[random.random_range(0..4)];
+    Network {
+        loss: pick([0.0, 0.0, 0.05, 0.3]),
+        duplicate: pick([0.0, 0.0, 0.1, 0.5]),
+        reorder: pick([0.0, 0.0, 0.1, 0.4]),
+        jitter_ms: pick([0.0, 1.0, 5.0, 150.0]),
+        reorder_ms: pick([10.0, 500.0, 500.0, 3000.0]),
+        ..Network::default()
+    }
+}
+
+fn actor(silos: u16, random: &mut Random) -> Actor {
+    match random.random_range(0..6) {
+        0 => Actor::Authority,
+        1 => Actor::Tally,
+        2 => Actor::Terminal,
+        _ => Actor::Silo(random.random_range(0..silos)),
+    }
+}
