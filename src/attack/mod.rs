@@ -6,21 +6,28 @@
 
 mod access;
 mod custom;
+mod donor;
+mod forger;
 mod interface;
 mod ising;
 mod knowledge;
+mod learned;
 pub mod link;
 mod occlusion;
+mod wolf;
 
 use std::sync::Arc;
 
 pub use access::Access;
 pub use custom::{Custom, Registry};
+pub use donor::Donor;
 pub use interface::{Attack, Bench, Public, Reply, Search};
 pub use ising::Ising;
 pub use knowledge::{Knowledge, Target};
+pub use learned::Learned;
 pub use occlusion::Occlusion;
 use serde::{Deserialize, Serialize};
+pub use wolf::Wolf;
 
 /// The best attack that the attacker's knowledge and budget allow, chosen on public eyes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -72,6 +79,9 @@ impl Method {
 }
 
 methods! {
+    Wolf,
     Occlusion,
     Ising,
+    Donor,
+    Learned,
 }

@@ -1,5 +1,6 @@
 //! Where eyes come from: a synthetic model, template files or images.
 
+mod field;
 mod files;
 mod fit;
 mod gallery;
@@ -11,7 +12,9 @@ mod sample;
 mod source;
 mod statistics;
 mod synthetic;
+mod texture;
 
+pub(crate) use field::Field;
 pub use files::{
     LoadError, LoadOptions, Loaded, Written, check_capacity, check_output, load, load_one, write_npz,
 };
@@ -23,3 +26,4 @@ pub use sample::Spread;
 pub use source::Population;
 pub use statistics::Statistics;
 pub use synthetic::Synthetic;
+pub(crate) use texture::Texture;
