@@ -4,6 +4,7 @@ mod actors;
 pub mod archive;
 pub mod attack;
 pub mod cli;
+pub mod codes;
 pub mod ising;
 mod lanes;
 pub mod population;
