@@ -15,13 +15,9 @@ pub struct Bch {
 impl Bch {
     /// The code of `length` bits that carries `dimension` bits. Only some dimensions exist.
     pub fn new(length: usize, dimension: usize) -> Result<Self, CodeError> {
-        require("the length of a BCH code", length, 3..=usize::from(u16::MAX))?;
+        let dimensions = Self::dimensions(length)?.into_iter();
         let field = Field::new(length.ilog2() as usize + 1)?;
         let cosets = cosets(field.order());
-        let dimensions = cosets.iter().scan(length, |left, coset| {
-            *left = left.saturating_sub(coset.len());
-            Some(*left).filter(|&left| left > 0)
-        });
         require(&format!("the dimension of a BCH code of length {length}"), dimension, dimensions.clone())?;
         let used = dimensions.take_while(|&possible| possible >= dimension).count();
         let mut generator = vec![1];
@@ -35,6 +31,16 @@ impl Bch {
         }
         let run = cosets.get(used).map_or(field.order(), |next| next[0]) - 1;
         Ok(Self { field, length, generator, run })
+    }
+
+    /// The dimensions that exist at one length, falling.
+    pub fn dimensions(length: usize) -> Result<Vec<usize>, CodeError> {
+        require("the length of a BCH code", length, 3..=usize::from(u16::MAX))?;
+        let dimensions = cosets((2 << length.ilog2()) - 1).into_iter().scan(length, |left, coset| {
+            *left = left.saturating_sub(coset.len());
+            Some(*left).filter(|&left| left > 0)
+        });
+        Ok(dimensions.collect())
     }
 }
 

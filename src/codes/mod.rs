@@ -70,7 +70,11 @@ fn list(values: &[usize]) -> String {
 }
 
 /// Checks that `given` is among the `possible` values, of which there is at least one.
-fn require(what: &str, given: usize, possible: impl Iterator<Item = usize> + Clone) -> Result<(), CodeError> {
+pub(crate) fn require(
+    what: &str,
+    given: usize,
+    possible: impl Iterator<Item = usize> + Clone,
+) -> Result<(), CodeError> {
     let below = possible.clone().filter(|&value| value <= given).max();
     if below == Some(given) {
         return Ok(());

@@ -152,6 +152,7 @@ impl Scheme {
     /// token that the attacker will `present`: the result is no eye, but turns back into what leaked.
     pub fn reference_clue(&self, record: u32, exposure: &Exposure, present: Option<Secret>) -> Option<Clue> {
         let compared = match &exposure.opened {
+            Some(opened) if self.binding().is_some() => Clue::partial(opened.clone()),
             Some(opened) => Clue::whole(opened.clone()),
             None if self.binding().is_some() => Clue::nothing(self.compared()),
             None => self.unsealed(record, exposure),

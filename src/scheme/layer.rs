@@ -1,4 +1,4 @@
-//! The four kinds of layer that may stand between a capture and its storage.
+//! The layers that may stand between a capture and its storage. `binding` has the fourth kind.
 
 use std::any::Any;
 use std::fmt;
@@ -59,21 +59,6 @@ pub trait Distort: Any + Send + Sync {
     fn undo(&self, rewritten: &Template, token: Secret) -> Template;
 
     /// Roughly how many plain comparisons one rewritten probe costs.
-    fn cost(&self) -> f64;
-}
-
-/// Binds a key to the reference. A probe gets the key, or doesn't; there is no score.
-pub trait Bind: Any + Send + Sync {
-    /// The shape of the helper data.
-    fn geometry(&self) -> Geometry;
-
-    /// The helper data for a fresh key, with the key's hash.
-    fn bind(&self, reference: &Template, random: &mut Random) -> Template;
-
-    /// Tries each alignment of one probe. If one gives the key, returns what that shows of the reference.
-    fn unlock(&self, helper: &Template, alignments: &[Template]) -> Option<Template>;
-
-    /// Roughly how many plain comparisons one attempt costs.
     fn cost(&self) -> f64;
 }
 

@@ -6,6 +6,7 @@
 
 mod assembly;
 mod batch;
+mod binding;
 mod blinding;
 mod defended;
 mod division;
@@ -22,10 +23,11 @@ mod whole;
 
 pub use assembly::{Assemble, Assembly, Setting};
 pub use batch::Batch;
+pub use binding::{Bind, Code, Commitment, Damage, Extractor, Lock, Offset, Points, Vault};
 pub use defended::{Defences, Defended, Disclosure};
 pub use division::Division;
 pub use exposure::{Clue, Exposure, Overheard, Source};
-pub use layer::{Bind, Distort, Occasion, Refine, Seal, Secret};
+pub use layer::{Distort, Occasion, Refine, Seal, Secret};
 pub use pipeline::{Comparison, Custody, Enrolment, Scheme};
 pub use rule::{Rule, Scores};
 use serde::{Deserialize, Serialize};
@@ -65,6 +67,9 @@ designs! {
     Split,
     Shared,
     Defended,
+    Commitment,
+    Extractor,
+    Vault,
 }
 
 impl Default for Design {

@@ -7,8 +7,8 @@ use super::assembly::Layers;
 use super::blinding::Blind;
 use super::storage::Question;
 use super::{
-    Answer, Assemble, Assembly, Batch, Bind, Defences, Distort, Exposure, Layout, Occasion, Piece, Query,
-    Refine, Rule, Scores, Secret, Setting, Storage, Terms, Whole,
+    Answer, Assemble, Assembly, Batch, Bind, Defences, Distort, Exposure, Layout, Lock, Occasion, Piece,
+    Query, Refine, Rule, Scores, Secret, Setting, Storage, Terms, Whole,
 };
 use crate::random::Random;
 use crate::sim::Micros;
@@ -126,8 +126,10 @@ impl Scheme {
 
     /// Roughly how many plain comparisons of 2,048 bits at 17 shifts one comparison costs.
     pub fn cost(&self) -> f64 {
-        let size = (self.compared().bits() * (2 * self.setting.max_shift + 1)) as f64 / (2048.0 * 17.0);
-        let layers = self.distortion().map_or(0.0, Distort::cost) + self.binding().map_or(0.0, Bind::cost);
+        let shifts = (2 * self.setting.max_shift + 1) as f64;
+        let size = self.compared().bits() as f64 * shifts / (2048.0 * 17.0);
+        let layers =
+            self.distortion().map_or(0.0, Distort::cost) + self.binding().map_or(0.0, Bind::cost) * shifts;
         size * f64::from(self.terms.cost) + layers
     }
 
@@ -159,7 +161,8 @@ impl Scheme {
             None => reference.template.clone(),
         };
         if let Some(bind) = self.binding() {
-            stored = bind.bind(&stored, random);
+            let response = reference.response.clone().filter(|_| self.distortion().is_none());
+            stored = bind.bind(&Capture { template: stored, response }, random);
         }
         for seal in &self.layers.seals {
             stored = seal.seal(&stored, Occasion { record, now, token, key });
@@ -252,8 +255,15 @@ impl Scheme {
                 Some(opened),
             );
         };
-        let unlocked: Vec<_> =
-            (0..probes.len()).map(|probe| bind.unlock(&opened, &probes.alignments(probe))).collect();
+        let (locks, min_valid) =
+            (bind.read(&opened).unwrap_or_default(), self.setting.defences.min_valid_bits);
+        let unlock = |probe| {
+            let mut alignments = probes.alignments(probe).into_iter();
+            alignments.find_map(|view| {
+                Lock::open_all(&locks, &view).filter(|_| view.mask().count_ones() >= min_valid as usize)
+            })
+        };
+        let unlocked: Vec<_> = (0..probes.len()).map(unlock).collect();
         (
             Comparison::Passed(unlocked.iter().map(Option::is_some).collect()),
             unlocked.into_iter().flatten().next(),

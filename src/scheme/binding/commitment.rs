@@ -1,0 +1,177 @@
+//! The fuzzy commitment, and key generation from the same sketch.
+
+use std::sync::OnceLock;
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use super::code::Built;
+use super::form::{Form, digits, number};
+use super::hash::{HASH_BITS, hash};
+use super::reliable::most_reliable;
+use super::{Bind, Code, Lattice, Lock, Offset};
+use crate::random::{Random, stream};
+use crate::scheme::{Assemble, Assembly, Design, Scheme};
+use crate::template::{Bits, Capture, Geometry, Template};
+
+/// Reliable bits are picked from at least so many, if the template has them.
+const CANDIDATES: usize = 2048;
+
+/// A random key's codeword, added to the template and stored with the key's hash.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Commitment {
+    /// The code.
+    pub code: Code,
+    /// What stores the helper data.
+    pub then: Box<Design>,
+}
+
+/// A key from the template alone: a secure sketch restores the enrolled bits, and their hash is the key.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Extractor {
+    /// The sketch's code.
+    pub code: Code,
+    /// What stores the sketch.
+    pub then: Box<Design>,
+}
+
+/// Where the key comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Key {
+    /// It is the codeword's message.
+    Bound,
+    /// It is a hash of the enrolled bits.
+    Generated,
+}
+
+/// The layer. For each word it stores an offset, a mask, the positions if they vary, and a hash.
+pub(super) struct Sketch {
+    pub built: Built,
+    pub key: Key,
+    /// In the order of a codeword's bits, or else those from which the reliable ones are picked.
+    pub lattice: Lattice,
+    /// The codeword of each single message bit.
+    pub basis: OnceLock<Vec<Bits>>,
+    /// The size of a stored position: 0 where all records use the same.
+    position_bits: usize,
+    form: Form,
+}
+
+const FIELDS: usize = 4;
+
+impl Assemble for Commitment {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+        let sketch = Sketch::new(&self.code, Key::Bound, assembly.geometry())?;
+        self.then.assemble(assembly.bind("Commitment", sketch)?)
+    }
+
+    fn learns(&self) -> bool {
+        self.then.learns()
+    }
+}
+
+impl Assemble for Extractor {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+        let sketch = Sketch::new(&self.code, Key::Generated, assembly.geometry())?;
+        self.then.assemble(assembly.bind("Extractor", sketch)?)
+    }
+
+    fn learns(&self) -> bool {
+        self.then.learns()
+    }
+}
+
+impl Sketch {
+    fn new(code: &Code, key: Key, geometry: Geometry) -> Result<Self, String> {
+        let built = code.build(geometry.bits())?;
+        let length = built.code().length();
+        let (read, position_bits) = match built {
+            Built::Halves(_) => {
+                (CANDIDATES.max(4 * length).min(geometry.bits()), (geometry.bits() - 1).ilog2() as usize + 1)
+            }
+            _ => (length, 0),
+        };
+        let mut lattice = Lattice::new(geometry, read);
+        if matches!(built, Built::Product(_)) {
+            lattice.sites.shuffle(&mut stream(0, "interleaver", &[]));
+        }
+        let fields: [usize; FIELDS] = [length, length, length * position_bits, HASH_BITS];
+        let form = Form::new(fields.repeat(built.words()))?;
+        Ok(Self { built, key, lattice, basis: OnceLock::new(), position_bits, form })
+    }
+
+    /// The sites of each word. Halves take turns, so that an eyelid hits both alike.
+    fn words(&self, reference: &Capture) -> Vec<Vec<usize>> {
+        if self.position_bits == 0 {
+            return vec![self.lattice.sites.clone()];
+        }
+        let chosen = most_reliable(reference, &self.lattice.sites, 2 * self.built.code().length());
+        (0..2).map(|half| chosen.iter().copied().skip(half).step_by(2).collect()).collect()
+    }
+
+    fn commit(&self, reference: &Template, sites: &[usize], random: &mut Random) -> [Vec<bool>; FIELDS] {
+        let code = self.built.code();
+        let message: Vec<bool> = (0..code.dimension()).map(|_| random.random()).collect();
+        let bits: Vec<Option<bool>> = sites.iter().map(|&site| reference.get(site)).collect();
+        // What lies under a mask is often all zeros, which would show the codeword there.
+        let hide =
+            |(bit, coded): (&Option<bool>, bool)| bit.map_or_else(|| random.random(), |bit| bit ^ coded);
+        let offset = bits.iter().zip(code.encode(&message)).map(hide).collect();
+        let key = match self.key {
+            Key::Bound => message,
+            Key::Generated => self.generate(bits.iter().flatten().copied()),
+        };
+        let positions = sites.iter().flat_map(|&site| digits(site, self.position_bits)).collect();
+        [offset, bits.iter().map(Option::is_some).collect(), positions, hash(&key)]
+    }
+
+    /// The sketch leaves only as many bits open as a message has, so the key is cut to that length.
+    pub fn generate(&self, enrolled: impl Iterator<Item = bool>) -> Vec<bool> {
+        let mut key = hash(&enrolled.collect::<Vec<_>>());
+        key.truncate(self.built.code().dimension());
+        key
+    }
+
+    fn lock(&self, helper: &Template, word: usize) -> Offset<'_> {
+        let fields: [_; FIELDS] = std::array::from_fn(|field| self.form.read(helper, FIELDS * word + field));
+        let complete = fields[..FIELDS - 1].iter().flatten().all(Option::is_some);
+        let [offset, mask, positions, hash] = fields;
+        let site = |at: usize| match self.position_bits {
+            0 => Some(self.lattice.sites[at]),
+            width => {
+                number(&positions[at * width..][..width]).filter(|&site| site < self.lattice.geometry.bits())
+            }
+        };
+        // Most bits are valid, so one whose mask is unknown is worth using.
+        let bit = |at: usize| site(at).zip(offset[at]).filter(|_| mask[at] != Some(false));
+        Offset { sketch: self, bits: (0..offset.len()).map(bit).collect(), hash, complete }
+    }
+}
+
+impl Bind for Sketch {
+    fn geometry(&self) -> Geometry {
+        self.form.geometry()
+    }
+
+    fn key_bits(&self) -> usize {
+        let most = if self.key == Key::Generated { HASH_BITS } else { usize::MAX };
+        self.built.words() * self.built.code().dimension().min(most)
+    }
+
+    fn bind(&self, reference: &Capture, random: &mut Random) -> Template {
+        let words = self.words(reference);
+        let fields = words.iter().flat_map(|sites| self.commit(&reference.template, sites, random));
+        self.form.write(&fields.collect::<Vec<_>>())
+    }
+
+    fn locks(&self, helper: &Template) -> Vec<Lock<'_>> {
+        (0..self.built.words()).map(|word| Lock::Offset(self.lock(helper, word))).collect()
+    }
+
+    fn cost(&self) -> f64 {
+        self.built.cost()
+    }
+}
