@@ -128,6 +128,7 @@ impl Role<Message> for Attacker {
                 let distances = method.distances(&self.charter.scheme, &self.dossiers.leaked_twice(), &pairs);
                 out.hand(Actor::World, Message::Linked { ticket, distances });
             }
+            Message::Forget => self.dossiers = Dossiers::new(self.charter.clone()),
             Message::Silence => {
                 for ticket in self.campaigns.keys().copied().collect::<Vec<_>>() {
                     self.hear(ticket, None, out);

@@ -70,6 +70,8 @@ pub enum Message {
 
     /// An actor's own timer, for one of its jobs.
     Timeout(u64),
+    /// World to attacker: lose all that has leaked or been overheard.
+    Forget,
 }
 
 /// The three phases of an enrolment.

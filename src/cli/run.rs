@@ -51,6 +51,9 @@ pub struct Selection {
     /// Use these template files or eye images, and skip expectations
     #[arg(long, value_name = "PATH")]
     population: Option<PathBuf>,
+    /// Say which schemes let in at most this share of attacks, such as 0.05 or 5%
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    risk_limit: Option<f64>,
 }
 
 enum Job {
@@ -61,6 +64,8 @@ enum Job {
 impl Selection {
     pub fn scenarios(&self) -> Result<Vec<Scenario>, Error> {
         let found = self.scenarios.iter().map(find).collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+        let found = found
+            .map(|scenario| Scenario { risk_limit: self.risk_limit.or(scenario.risk_limit), ..scenario });
         let seeded = found.map(|scenario| match self.seed {
             Some(seed) => scenario.with_seed(seed),
             None => scenario,
@@ -131,6 +136,12 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         print(&format!("\nAll scenarios together. {summary}\n"))?;
     }
     Ok(held)
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse().ok().map(|number: f64| number / whole);
+    share.filter(|share| (0.0..=1.0).contains(share)).ok_or("give a share from 0 to 1, such as 0.05, or 5%")
 }
 
 /// With JSON on stdout, what a person should know goes to stderr.

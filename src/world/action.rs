@@ -46,6 +46,7 @@ pub enum Action {
         share: Share,
     },
     Tap(Actor),
+    Forget,
     Attack {
         ledger: usize,
         assault: usize,

@@ -42,6 +42,10 @@ impl Book {
         !self.orders.is_empty()
     }
 
+    pub fn forget_leaks(&mut self) {
+        self.records.values_mut().for_each(|page| (page.leaked, page.leaked_silos) = (false, Vec::new()));
+    }
+
     /// Follows a message that arrives.
     pub fn follow(&mut self, to: Actor, message: &Message) {
         match message {

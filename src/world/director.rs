@@ -116,6 +116,12 @@ impl<'a> Director<'a> {
                 stage.note("Tap", [Actor::Attacker, actor]);
                 stage.taps.insert(actor);
             }
+            Action::Forget => {
+                stage.note("Forget", [world, Actor::Attacker]);
+                stage.taps.clear();
+                stage.book.forget_leaks();
+                stage.tell(Actor::Attacker, Message::Forget);
+            }
             Action::Restart(actor) => {
                 stage.upset("Restart", [world, actor]);
                 stage.sim.restart(actor);

@@ -2,6 +2,7 @@
 
 mod data;
 mod drawn_eye;
+mod forget;
 mod harness;
 mod images;
 mod linking;

@@ -57,6 +57,9 @@ pub struct Scenario {
     /// What must hold for the run to pass.
     #[serde(default)]
     pub expect: Vec<Expectation>,
+    /// The share of attacks that may get in. The ranking says which schemes stay within it.
+    #[serde(default)]
+    pub risk_limit: Option<f64>,
     /// Figures from elsewhere, which are shown beside the results and change nothing.
     #[serde(default)]
     pub published: Vec<Published>,

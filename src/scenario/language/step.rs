@@ -47,6 +47,8 @@ pub enum Step {
     },
     /// From now on the attacker sees an actor's messages.
     Tap { on: Actor },
+    /// Every tap ends and the attacker loses all that it has, so that the next incident stands alone.
+    Forget {},
     /// Records are enrolled again from their eye's next capture.
     Replace {
         #[serde(default = "all")]

@@ -94,6 +94,7 @@ fn settings(scenario: &Scenario) -> Result<(), Fault> {
         .max_shifts
         .iter()
         .try_for_each(|&shift| within("max_shifts", shift, 0..=512, &top.field("sweep")))?;
+    scenario.risk_limit.map_or(Ok(()), |limit| fraction("risk_limit", limit, &top))?;
     within("timeout_ms", scenario.timeout_ms, 10..=3_600_000, &top)?;
     within("retries", scenario.retries, 0..=20, &top)?;
     let lists = [scenario.schemes.len(), sweep.seeds.len(), sweep.populations.len(), sweep.max_shifts.len()];
@@ -175,7 +176,7 @@ impl Steps<'_> {
             Step::Enrol { .. } if std::mem::replace(&mut self.enrolled, true) => {
                 "everyone is enrolled already; `Replace()` enrols them again".into()
             }
-            Step::Enrol { .. } | Step::UseRule { .. } if in_background => {
+            Step::Enrol { .. } | Step::UseRule { .. } | Step::Forget {} if in_background => {
                 "this step can't be in a `Meanwhile`; put the others there".into()
             }
             _ if needs_records && !self.enrolled => {

@@ -198,6 +198,7 @@ impl Compiler<'_> {
                 self.trawl(method, limit.unwrap_or(1), ledger, place)?
             }
             Step::Tap { on } => self.tap(on, place),
+            Step::Forget {} => self.forget(),
             Step::Attack { ref method, attempts, .. } => self.attack(method, attempts, ledger, place)?,
             Step::Link { ref method, .. } => self.link(method, ledger, place)?,
             Step::UseRule { rule: RuleChoice::Index(index) } => self.use_rule(index),
@@ -311,6 +312,12 @@ impl Compiler<'_> {
         self.access.tally_tapped = self.taps.contains(&Actor::Tally);
         self.access.silos_tapped = self.taps.iter().filter(|actor| matches!(actor, Actor::Silo(_))).count();
         tapped.into_iter().map(Action::Tap).collect()
+    }
+
+    fn forget(&mut self) -> Vec<Action> {
+        (self.access, self.taps) = Default::default();
+        self.history.retain(|step| matches!(step, Step::Enrol { .. } | Step::Replace { .. }));
+        vec![Action::Forget]
     }
 
     /// Notes what taps hear of a step, and keeps the step if a rehearsal must play it too.
