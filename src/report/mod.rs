@@ -1,12 +1,27 @@
-//! Results for people and for programs: a terminal table, JSON and CSV.
+//! Results for people and for programs: a terminal table, JSON, CSV, a page and its figures.
 
 mod csv;
+mod exhibits;
+mod figure;
+mod grid;
+mod incident;
+mod page;
+mod pictures;
+mod pyeer;
+mod ranking;
+mod scores;
+mod story;
+mod study;
 mod table;
 mod text;
+mod trends;
+mod verdict;
 
 use std::path::PathBuf;
 
 pub use csv::csv;
+use exhibits::Exhibits;
+use study::Study;
 pub use table::{against_published, table};
 pub(crate) use text::printable;
 
@@ -19,5 +34,16 @@ pub fn json(results: &Results) -> String {
 
 /// Every file that a run folder holds about its results, by its path in the folder.
 pub fn files(results: &Results) -> Vec<(PathBuf, String)> {
-    vec![("results.csv".into(), csv(results)), ("results.json".into(), json(results))]
+    let study = Study::new(results);
+    let exhibits = Exhibits::new(&study);
+    let mut files = vec![
+        ("results.csv".into(), csv(results)),
+        ("results.json".into(), json(results)),
+        ("report.html".into(), page::page(&study, &exhibits)),
+    ];
+    files.extend(pyeer::files(&exhibits.panels));
+    files.extend(
+        exhibits.into_figures().map(|figure| (format!("plots/{}.svg", figure.name).into(), figure.svg)),
+    );
+    files
 }

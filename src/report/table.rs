@@ -2,29 +2,28 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 
+use super::ranking;
+use super::study::Study;
 use super::text::{count, one_line, percent};
+use super::verdict::verdict;
 use crate::scenario::{Kind, Results, Row};
 
 type Cell = fn(&Row) -> Option<String>;
 
 /// A column is left out if it is empty in every row.
-const COLUMNS: [(&str, CellAlignment, Cell); 9] = [
-    ("label", CellAlignment::Left, |row| Some(one_line(&row.label))),
-    ("trials", CellAlignment::Right, |row| Some(count(row.trials))),
-    ("accepted", CellAlignment::Right, |row| row.rate.map(|_| count(row.accepted))),
-    ("no decision", CellAlignment::Right, |row| (row.unavailable > 0).then(|| count(row.unavailable))),
-    ("rate", CellAlignment::Right, |row| Some(row.rate.map_or("n/a".into(), percent))),
-    ("95% interval", CellAlignment::Right, |row| {
-        Some(format!("{} to {}", percent(row.low?), percent(row.high?)))
-    }),
-    ("published", CellAlignment::Right, |row| {
-        row.published.filter(|_| row.kind != Kind::Genuine).map(percent)
-    }),
-    ("mean score", CellAlignment::Right, |row| row.mean_score.map(|score| format!("{score:.3}"))),
-    ("", CellAlignment::Left, |row| Some(remarks(row).join(", "))),
+const COLUMNS: [(&str, Cell); 9] = [
+    ("label", |row| Some(one_line(&row.label))),
+    ("trials", |row| Some(count(row.trials))),
+    ("accepted", |row| row.rate.map(|_| count(row.accepted))),
+    ("no decision", |row| (row.unavailable > 0).then(|| count(row.unavailable))),
+    ("rate", |row| Some(row.rate.map_or("n/a".into(), percent))),
+    ("95% interval", |row| Some(format!("{} to {}", percent(row.low?), percent(row.high?)))),
+    ("published", |row| row.published.filter(|_| row.kind != Kind::Genuine).map(percent)),
+    ("mean score", |row| row.mean_score.map(|score| format!("{score:.3}"))),
+    ("", |row| Some(remarks(row).join(", "))),
 ];
 
-/// The title, a table for each scheme and rule, and how the expectations fared.
+/// The title, a table for each scheme and rule, the ranking of the schemes, and the verdict.
 pub fn table(results: &Results) -> String {
     let name = results.scenario.as_ref().map_or("", |scenario| scenario.name());
     let mut lines = vec![one_line(if results.title.is_empty() { name } else { &results.title })];
@@ -44,34 +43,29 @@ pub fn table(results: &Results) -> String {
         }
     }
     lines.push(String::new());
-    lines.extend(results.notes.iter().map(|note| one_line(note)));
-    lines.extend(against_published(&results.rows));
-    if faulty {
-        let faults: Vec<String> =
-            results.faults.iter().map(|(fault, times)| format!("{fault} {}", count(*times))).collect();
-        lines.push(format!("Faults that struck mid-request: {}.", faults.join(", ")));
-    }
-    for found in &results.violations {
-        let standing = if found.expected { "As expected" } else { "VIOLATION" };
-        lines.push(format!(
-            "{standing}: {:?} in scheme {}, {} times; first {}.",
-            found.check,
-            found.scheme,
-            count(found.count),
-            found.first
-        ));
-    }
-    let failed = results
-        .expectations
+    let study = Study::new(results);
+    lines.extend(ranking::grid(&study).map(|grid| format!("Ranking\n{}\n", grid.for_terminal())));
+    lines.extend(footnotes(results));
+    lines.push(format!("Seed {}, digest {}.\n\nVerdict", results.seed, results.digest));
+    lines.extend(
+        verdict(&study).iter().map(|paragraph| format!("  {}: {}", paragraph.subject, paragraph.text)),
+    );
+    lines.join("\n") + "\n"
+}
+
+/// What else the reader should know.
+pub(super) fn footnotes(results: &Results) -> Vec<String> {
+    let faults: Vec<String> =
+        results.faults.iter().map(|(fault, times)| format!("{fault} {}", count(*times))).collect();
+    let faults =
+        (!faults.is_empty()).then(|| format!("Faults that struck mid-request: {}.", faults.join(", ")));
+    results
+        .notes
         .iter()
-        .filter_map(|finding| Some((&finding.expectation, finding.reason.as_ref()?)));
-    lines.extend(failed.map(|(expectation, reason)| one_line(&format!("FAILED: {expectation}: {reason}."))));
-    let (held, all) =
-        (results.expectations.iter().filter(|finding| finding.passed).count(), results.expectations.len());
-    let expectations =
-        if all == 0 { "No expectations".into() } else { format!("{held} of {all} expectations hold") };
-    lines.push(format!("{expectations}. Seed {}, digest {}.\n", results.seed, results.digest));
-    lines.join("\n")
+        .map(|note| one_line(note))
+        .chain(against_published(&results.rows))
+        .chain(faults)
+        .collect()
 }
 
 /// How far attack rates lie from their published figures, if they have any.
@@ -91,7 +85,7 @@ pub fn against_published<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<
     })
 }
 
-fn rule(row: &Row) -> String {
+pub(super) fn rule(row: &Row) -> String {
     let fmr = row.fmr.map_or(String::new(), |fmr| format!(" (FMR {})", percent(fmr)));
     match row.metric.zip(row.threshold) {
         Some((metric, threshold)) => format!("Rule {}: {metric:?} at most {threshold}{fmr}", row.rule),
@@ -99,20 +93,26 @@ fn rule(row: &Row) -> String {
     }
 }
 
-fn grid(rows: &[Row], faulty: bool) -> String {
-    let latency: (_, _, Cell) = ("p50 / p99 ms", CellAlignment::Right, |row| {
-        Some(format!("{} / {}", row.latency_p50_ms?, row.latency_p99_ms?))
-    });
+/// The headings of the columns that these rows fill, and a line of cells for each row.
+pub(super) fn cells(rows: &[&Row], faulty: bool) -> (Vec<&'static str>, Vec<Vec<String>>) {
+    let latency: (_, Cell) =
+        ("p50 / p99 ms", |row| Some(format!("{} / {}", row.latency_p50_ms?, row.latency_p99_ms?)));
     let (figures, remarks) = COLUMNS.split_at(COLUMNS.len() - 1);
     let columns = figures.iter().chain(faulty.then_some(&latency)).chain(remarks);
-    let columns: Vec<_> = columns.filter(|(_, _, cell)| rows.iter().any(|row| cell(row).is_some())).collect();
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(columns.iter().map(|(heading, ..)| heading));
-    table.add_rows(rows.iter().map(|row| columns.iter().map(|(_, _, cell)| cell(row).unwrap_or_default())));
+    let columns: Vec<_> = columns.filter(|(_, cell)| rows.iter().any(|row| cell(row).is_some())).collect();
+    let line = |row: &&Row| columns.iter().map(|(_, cell)| cell(row).unwrap_or_default()).collect();
+    (columns.iter().map(|(heading, _)| *heading).collect(), rows.iter().map(line).collect())
+}
+
+fn grid(rows: &[Row], faulty: bool) -> String {
+    let (headings, lines) = cells(&rows.iter().collect::<Vec<_>>(), faulty);
+    let (mut table, figures) = (Table::new(), headings.len() - 2);
+    table.load_style(presets::NOTHING).set_header(headings).add_rows(lines);
     table
         .column_iter_mut()
-        .zip(&columns)
-        .for_each(|(column, (_, alignment, _))| column.set_cell_alignment(*alignment));
+        .skip(1)
+        .take(figures)
+        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
     table.to_string()
 }
 

@@ -3,8 +3,9 @@
 /// The text with every control code but the line break spelled out, so that it can't drive a terminal.
 pub fn printable(text: &str) -> String {
     let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let breaks_xml = |c: char| matches!(c, '\u{fffe}' | '\u{ffff}');
     let shown = |c: char| {
-        if (c.is_control() && c != '\n') || reorders(c) {
+        if (c.is_control() && c != '\n') || reorders(c) || breaks_xml(c) {
             c.escape_default().collect()
         } else {
             c.to_string()
@@ -32,6 +33,33 @@ pub fn percent(share: f64) -> String {
 /// A count with its thousands set apart.
 pub fn count(count: u64) -> String {
     indicatif::HumanCount(count).to_string()
+}
+
+/// Such as "1 eye" or "1,200 eyes".
+pub fn plural(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// Such as "a, b and c".
+pub fn list(items: &[String]) -> String {
+    match items {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// The first few of a list, and how many more there are.
+pub fn some_of(items: &[String]) -> String {
+    match items.split_at_checked(4) {
+        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => list(items),
+    }
+}
+
+/// A few of the text's ASCII letters and digits, fit for a file name anywhere.
+pub fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(40).collect()
 }
 
 #[cfg(test)]

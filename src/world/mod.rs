@@ -25,7 +25,7 @@ pub use action::{Action, Assault, Share, Store, Token};
 pub use checks::Check;
 pub use ledger::{Ledger, Outcome, Sample};
 pub use links::STRANGERS;
-pub use narrator::{Event, Narration, TraceFilter};
+pub use narrator::{Event, MAX_STORY, Narration, TraceFilter};
 pub use pool::{Form, Pool};
 pub use roster::Roster;
 

@@ -10,7 +10,7 @@ use crate::actors::{Actor, Message, RecordId, RequestId, Ticket};
 use crate::sim::{Fate, MS, Micros};
 
 /// The most events that a story keeps.
-const MAX_STORY: usize = 2000;
+pub const MAX_STORY: usize = 2000;
 
 /// One entry of the event log. It holds no template bit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

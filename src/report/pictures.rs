@@ -1,0 +1,87 @@
+//! What to picture: one forgery for each scheme, and the layouts of divisions.
+
+use super::figure::{BLUE, FAINT, Figure, INK, PAPER, Strip, VERMILION, strips};
+use super::study::{Group, Study};
+use super::text::{one_line, percent};
+use crate::random::stream;
+use crate::scenario::{Eyes, Sample, Scenario};
+use crate::scheme::Split;
+use crate::template::{Bits, Geometry, Metric, Template};
+
+/// The most pictures of one kind.
+const MAX_PICTURES: usize = 6;
+const GREY: &str = "#A5ADB7";
+
+/// The first trial of each scheme's strongest attack. Loaded eyes have a sample only on request.
+pub fn forgeries(study: &Study) -> Vec<Figure> {
+    let picture = |scheme: &Group| {
+        let (incident, row) = study.strongest(scheme)?;
+        let sample = row.sample.as_ref()?;
+        let (name, label) = (&scheme.name, one_line(&row.label));
+        let caption = format!(
+            "{name}, {}: the first trial of \"{label}\", not the best.",
+            incident.describe(row.silos)
+        );
+        let pictures = [
+            bits("Reference", &sample.reference, "masked"),
+            bits("What the attacker knew", &sample.known, "unknown"),
+            bits("Forgery", &sample.forgery, "masked"),
+            difference(sample, row.max_shift),
+        ];
+        Some(strips(format!("forgery-{}", row.scheme), &caption, sample.reference.geometry(), &pictures))
+    };
+    study.schemes.iter().filter_map(picture).take(MAX_PICTURES).collect()
+}
+
+fn bits(title: &str, template: &Template, absent: &str) -> Strip {
+    let cells = (0..template.geometry().bits()).map(|index| template.get(index).map_or(2, usize::from));
+    let key = vec![(PAPER, "0".into()), (INK, "1".into()), (GREY, absent.into())];
+    Strip { title: title.into(), key, cells: cells.collect() }
+}
+
+fn difference(Sample { reference, forgery, .. }: &Sample, max_shift: usize) -> Strip {
+    let best = forgery.compare(reference, max_shift, Metric::Hamming);
+    let aligned = forgery.rolled(best.map_or(0, |best| best.shift));
+    let cell = |index| aligned.get(index).zip(reference.get(index)).map_or(2, |(a, b)| usize::from(a != b));
+    let share = best.map_or("no bit compared".into(), |best| format!("{} differ", percent(best.score)));
+    Strip {
+        title: format!("Forgery against reference, at the best shift: {share}"),
+        key: vec![(FAINT, "same".into()), (VERMILION, "different".into()), (GREY, "not compared".into())],
+        cells: (0..reference.geometry().bits()).map(cell).collect(),
+    }
+}
+
+/// Each division is dealt over random bits, because a Z-dispersion's layout shows its template.
+pub fn layouts(scenario: &Scenario) -> Option<Figure> {
+    let geometry = match &scenario.population {
+        Eyes::Synthetic(model) => Geometry::new(model.planes, model.rows, model.columns),
+        Eyes::Files { rows, columns, .. } => Geometry::new(2, *rows, *columns),
+    };
+    let (geometry, mut random) = (geometry.ok()?, stream(scenario.seed, "pictured layout", &[]));
+    let template =
+        Template::new(geometry, Bits::random(geometry.bits(), &mut random), Bits::ones(geometry.bits()));
+    let mut splits = Vec::new();
+    for split in scenario.schemes.iter().filter_map(|design| split_in(&serde_json::to_value(design).ok()?)) {
+        let split = (split.division, split.silos);
+        splits.extend((!splits.contains(&split) && splits.len() < MAX_PICTURES).then_some(split));
+    }
+    let strip = |(division, silos): (crate::scheme::Division, usize)| {
+        let mut cells = vec![0; geometry.bits()];
+        for (piece, positions) in division.deal(&template, silos, &mut random).iter().enumerate().skip(1) {
+            positions.indices().for_each(|index| cells[index] = 2 - piece % 2);
+        }
+        let key = vec![(BLUE, "piece 0".into()), (FAINT, "odd pieces".into()), (GREY, "even pieces".into())];
+        Strip { title: format!("{division:?}, {silos} silos"), key, cells }
+    };
+    let pictures: Vec<Strip> = splits.into_iter().map(strip).collect();
+    let caption = format!("How each division deals out a template, drawn on a made-up one of {geometry}.");
+    (!pictures.is_empty()).then(|| strips("layouts".into(), &caption, geometry, &pictures))
+}
+
+/// The `Split` at the bottom of a design, under whatever layers.
+fn split_in(design: &serde_json::Value) -> Option<Split> {
+    match design.get("Split") {
+        Some(split) => serde_json::from_value(split.clone()).ok(),
+        None => design.as_object()?.values().find_map(split_in),
+    }
+}

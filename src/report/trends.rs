@@ -1,0 +1,159 @@
+//! Charts that compare cases: DET curves, risk against silos, and success against queries.
+
+use super::figure::{Axis, Chart, Estimate, Figure, Series, Shape};
+use super::scores::Panel;
+use super::study::{Group, Study};
+use super::text::one_line;
+use crate::scenario::{Kind, Row};
+
+/// The most curves in a chart, and charts of one kind.
+const MAX_SERIES: usize = 7;
+const MAX_CHARTS: usize = 6;
+
+pub fn figures(study: &Study, panels: &[Panel]) -> Vec<Figure> {
+    [leaked_silos(study), silos(study), queries(study), det(panels)].into_iter().flatten().collect()
+}
+
+/// Spreads many curves over several charts.
+fn charts(
+    name: &str,
+    caption: &str,
+    series: &[Series],
+    axes: impl Fn(&[Series]) -> [Axis; 2],
+) -> Vec<Figure> {
+    let shown = MAX_SERIES * MAX_CHARTS;
+    let cut = if series.len() > shown {
+        format!(" Only {shown} of {} curves are drawn.", series.len())
+    } else {
+        String::new()
+    };
+    let chart = |(at, series): (usize, &[Series])| {
+        let [x, y] = axes(series);
+        Chart { x, y, series: series.to_vec(), marks: Vec::new() }
+            .figure(format!("{name}-{at}"), &format!("{caption}{cut}"))
+    };
+    series.chunks(MAX_SERIES).take(MAX_CHARTS).enumerate().map(chart).collect()
+}
+
+fn det(panels: &[Panel]) -> Vec<Figure> {
+    let (mut series, mut most_trials) = (Vec::<(Series, usize)>::new(), [1, 1]);
+    for panel in panels {
+        let first = |kind| panel.rows.iter().find(|row| row.kind == kind);
+        let Some((genuine, impostor)) = first(Kind::Genuine).zip(first(Kind::Impostor)) else { continue };
+        most_trials = [most_trials[0].max(impostor.trials), most_trials[1].max(genuine.trials)];
+        let shape = Shape::Line(trade_off(genuine, impostor));
+        match series.iter_mut().find(|(known, _)| known.shape == shape) {
+            Some((_, twins)) => *twins += 1,
+            None => series.push((Series { name: panel.title.clone(), shape }, 0)),
+        }
+    }
+    let named = |(series, twins): (Series, usize)| match twins {
+        0 => series,
+        _ => Series { name: format!("{}, and {twins} more with the same scores", series.name), ..series },
+    };
+    let [x, y] = most_trials.map(|trials| 1.0 / trials as f64);
+    let axes = |_: &[Series]| [Axis::normal("False match rate", x), Axis::normal("False non-match rate", y)];
+    let caption = "DET curves, on normal-deviate axes. Rates beyond an axis, zero included, lie on its edge.";
+    charts("det", caption, &series.into_iter().map(named).collect::<Vec<_>>(), axes)
+}
+
+/// The FMR and FNMR at every threshold at which either changes.
+fn trade_off(genuine: &Row, impostor: &Row) -> Vec<(f64, f64)> {
+    let mated = genuine.histogram.occupied().map(|(edge, count)| (edge, count, 0));
+    let mut steps: Vec<_> =
+        mated.chain(impostor.histogram.occupied().map(|(edge, count)| (edge, 0, count))).collect();
+    steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut refused, mut accepted) = (genuine.trials, 0);
+    let point = |tied: &[(f64, u64, u64)]| {
+        tied.iter().for_each(|(_, mated, others)| (refused, accepted) = (refused - mated, accepted + others));
+        (accepted as f64 / impostor.trials as f64, refused as f64 / genuine.trials as f64)
+    };
+    [(0.0, 1.0)].into_iter().chain(steps.chunk_by(|a, b| a.0 == b.0).map(point)).collect()
+}
+
+/// Schemes that differ only in their number of silos share a curve for each incident.
+fn silos(study: &Study) -> Vec<Figure> {
+    let number = regex_lite::Regex::new(r", silos: \d+").expect("the pattern is valid");
+    let mut curves: Vec<(String, Vec<Estimate>)> = Vec::new();
+    for incident in &study.incidents {
+        for scheme in &study.schemes {
+            let name = format!("{}: {}", number.replace_all(&scheme.name, ""), incident.name());
+            let at = curves.iter().position(|(known, _)| *known == name).unwrap_or(curves.len());
+            curves.extend((at == curves.len()).then_some((name, Vec::new())));
+            curves[at].1.extend(scheme.strongest_in(incident).and_then(|row| estimate(scheme.silos(), row)));
+        }
+    }
+    risks(
+        "silos",
+        "Silos that the template is divided among",
+        "Leak risk against the number of silos",
+        curves,
+    )
+}
+
+fn leaked_silos(study: &Study) -> Vec<Figure> {
+    let curve = |scheme: &Group| {
+        let incidents = study.incidents.iter().filter(|incident| incident.rule == study.incidents[0].rule);
+        let points = incidents.filter_map(|incident| {
+            estimate(incident.leaked_silos(scheme.silos())?, scheme.strongest_in(incident)?)
+        });
+        (scheme.name.clone(), points.collect())
+    };
+    let divided = study.schemes.iter().filter(|scheme| scheme.silos() > 1);
+    risks(
+        "leaked-silos",
+        "Silos leaked",
+        "Risk against the number of silos that leak",
+        divided.map(curve).collect(),
+    )
+}
+
+fn estimate(silos: usize, row: &Row) -> Option<Estimate> {
+    Some(Estimate { at: silos as f64, rate: row.rate?, low: row.low?, high: row.high? })
+}
+
+fn risks(name: &str, x_title: &str, caption: &str, curves: Vec<(String, Vec<Estimate>)>) -> Vec<Figure> {
+    let (mut series, mut counts, mut least) = (Vec::new(), Vec::new(), 1.0_f64);
+    for (name, mut points) in curves {
+        points.sort_by(|a, b| a.at.total_cmp(&b.at).then(b.rate.total_cmp(&a.rate)));
+        points.dedup_by_key(|point| point.at);
+        if points.len() > 1 {
+            counts.extend(points.iter().map(|point| point.at));
+            let figures = points.iter().flat_map(|point| [point.rate, point.high]);
+            least = figures.filter(|&rate| rate > 0.0).fold(least, f64::min);
+            series.push(Series { name, shape: Shape::Estimates(points) });
+        }
+    }
+    let axes = |_: &[Series]| {
+        [Axis::counts(x_title, &counts), Axis::logarithmic_from_zero("Strongest attack's success", least)]
+    };
+    charts(name, &format!("{caption}, with 95% intervals, under the rule in force."), &series, axes)
+}
+
+fn queries(study: &Study) -> Vec<Figure> {
+    let mut series = Vec::new();
+    for case in &study.cases {
+        for row in case.rows.iter().filter(|row| study.incidents.iter().any(|incident| incident.has(row))) {
+            let (mut points, mut successes) = (vec![(0.0, 0.0)], 0);
+            for &(queries, accepted) in &row.successes_by_queries {
+                let before = successes;
+                successes += accepted;
+                points.extend(
+                    [before, successes]
+                        .map(|so_far| (queries as f64, 100.0 * so_far as f64 / row.trials as f64)),
+                );
+            }
+            let name = format!("{}: {}", case.name, one_line(&row.label));
+            series.extend((points.len() > 1).then_some(Series { name, shape: Shape::Line(points) }));
+        }
+    }
+    let axes = |series: &[Series]| {
+        let most = series
+            .iter()
+            .flat_map(|series| series.shape.points())
+            .map(|(queries, _)| queries)
+            .fold(5.0, f64::max);
+        [Axis::linear("Queries made", 0.0, most * 1.03), Axis::linear("Trials that got in (%)", 0.0, 103.0)]
+    };
+    charts("queries", "Success against queries: the trials that got in after at most so many.", &series, axes)
+}

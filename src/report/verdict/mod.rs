@@ -1,0 +1,127 @@
+//! The answer, in plain sentences.
+
+mod scheme;
+
+use scheme::about;
+
+use super::ranking::{Standing, standings};
+use super::study::{Group, Study, most_accepted};
+use super::text::{count, list, one_line, percent, plural, some_of};
+use crate::scenario::{Kind, Results};
+
+/// With more schemes than this, only the best and the worst get a paragraph.
+const MAX_SCHEMES: usize = 4;
+
+pub struct Paragraph {
+    /// What it is about.
+    pub subject: String,
+    pub text: String,
+    /// Whether it tells of a failure.
+    pub is_alarm: bool,
+}
+
+pub fn verdict(study: &Study) -> Vec<Paragraph> {
+    let standings = standings(study);
+    let mut paragraphs: Vec<Paragraph> = featured(study, &standings)
+        .into_iter()
+        .map(|(subject, scheme)| Paragraph::of(subject, about(study, scheme)))
+        .collect();
+    if paragraphs.is_empty() {
+        paragraphs.push(Paragraph::of("No result", ["This scenario has no step that makes a trial.".into()]));
+    }
+    paragraphs.extend(study.risk_limit().map(|limit| against_limit(study, &standings, limit)));
+    if study.combinations() > 1 {
+        let text = format!("Each figure above is the worst of {} combinations.", study.combinations());
+        paragraphs.push(Paragraph::of("Sweep", [text]));
+    }
+    paragraphs.extend(checks(study.results));
+    paragraphs
+}
+
+impl Paragraph {
+    fn of(subject: impl Into<String>, sentences: impl IntoIterator<Item = String>) -> Self {
+        let text = sentences.into_iter().collect::<Vec<_>>().join(" ");
+        Self { subject: subject.into(), text: one_line(&text), is_alarm: false }
+    }
+}
+
+fn featured<'a>(study: &'a Study<'a>, standings: &[Standing<'a>]) -> Vec<(String, &'a Group<'a>)> {
+    let all = study.schemes.len();
+    if all <= MAX_SCHEMES {
+        return study.schemes.iter().map(|scheme| (scheme.name.clone(), scheme)).collect();
+    }
+    let titled = |title: &str, scheme: &'a Group<'a>| (format!("{title} of {all}, {}", scheme.name), scheme);
+    if let [first, .., last] = standings {
+        let joint = |of: &Standing| standings.iter().filter(|other| other.rank == of.rank).count() > 1;
+        return vec![
+            titled(if joint(first) { "Joint first" } else { "First" }, first.scheme),
+            titled(if joint(last) { "Joint last" } else { "Last" }, last.scheme),
+        ];
+    }
+    let worst = |title, figure: fn(&Group) -> Option<f64>| {
+        let figures = study.schemes.iter().filter_map(|scheme| Some((figure(scheme)?, scheme)));
+        figures.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, scheme)| titled(title, scheme))
+    };
+    let extremes = [
+        worst("Highest FNMR", |scheme| scheme.worst_genuine(0)?.fnmr),
+        worst("Highest FMR", |scheme| most_accepted(scheme.measured(Kind::Impostor, 0))?.rate),
+    ];
+    let extremes: Vec<_> = extremes.into_iter().flatten().collect();
+    if extremes.is_empty() { vec![titled("One", &study.schemes[0])] } else { extremes }
+}
+
+fn against_limit(study: &Study, standings: &[Standing], limit: f64) -> Paragraph {
+    let subject = format!("Risk limit of {}", percent(limit));
+    if standings.is_empty() {
+        return Paragraph::of(subject, ["No attack was tried, so no scheme is shown to meet it.".into()]);
+    }
+    let meeting = |holds: &dyn Fn(&Standing) -> bool| {
+        let name = |standing: &Standing| match standing.fnmr {
+            Some(fnmr) => format!("{} (FNMR {})", standing.scheme.name, percent(fnmr)),
+            None => standing.scheme.name.clone(),
+        };
+        let names: Vec<String> = standings.iter().filter(|standing| holds(standing)).map(name).collect();
+        if names.is_empty() { "no scheme".into() } else { some_of(&names) }
+    };
+    let always = meeting(&|standing| standing.risks.iter().all(|risk| risk.meets(limit)));
+    let each = study.incidents.iter().enumerate().map(|(at, incident)| {
+        let met = standings.iter().filter(|standing| standing.risks[at].meets(limit)).count();
+        format!("{met} in \"{}\"", incident.name())
+    });
+    let mut sentences = vec![
+        format!("Judged on the interval's upper end, it is met in every incident by {always}."),
+        format!(
+            "Of {}, it is met by {}; the ranking marks which.",
+            plural(standings.len() as u64, "scheme"),
+            list(&each.collect::<Vec<_>>())
+        ),
+    ];
+    let mut clean = study.results.rows.iter().filter(|row| row.kind == Kind::Attack && row.accepted == 0);
+    if let Some(row) = clean.find(|row| row.high > Some(limit)) {
+        let eyes = plural(row.eyes as u64, "eye");
+        sentences.push(format!(
+            "On {eyes}, even an attack that never gets in can't be shown to meet it; use more eyes."
+        ));
+    }
+    Paragraph::of(subject, sentences)
+}
+
+/// What the checkers found, and how the expectations fared.
+fn checks(results: &Results) -> Vec<Paragraph> {
+    let violations = results.violations.iter().map(|found| {
+        let times = count(found.count);
+        let text =
+            format!("{:?} in scheme {}, {times} times; first {}.", found.check, found.scheme, found.first);
+        let subject = if found.expected { "As expected" } else { "VIOLATION" };
+        Paragraph { is_alarm: true, ..Paragraph::of(subject, [text]) }
+    });
+    let failures = results.expectations.iter().filter_map(|finding| {
+        let text = format!("{}: {}.", finding.expectation, finding.reason.as_ref()?);
+        Some(Paragraph { is_alarm: true, ..Paragraph::of("FAILED", [text]) })
+    });
+    let (held, all) =
+        (results.expectations.iter().filter(|finding| finding.passed).count(), results.expectations.len());
+    let tally =
+        if all == 0 { "No expectations.".into() } else { format!("{held} of {all} expectations hold.") };
+    violations.chain(failures).chain([Paragraph::of("Checks", [tally])]).collect()
+}
