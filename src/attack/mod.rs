@@ -14,6 +14,8 @@ mod knowledge;
 mod learned;
 pub mod link;
 mod occlusion;
+mod preimage;
+mod stolen_token;
 mod wolf;
 
 use std::sync::Arc;
@@ -26,7 +28,9 @@ pub use ising::Ising;
 pub use knowledge::{Knowledge, Target};
 pub use learned::Learned;
 pub use occlusion::Occlusion;
+pub use preimage::Preimage;
 use serde::{Deserialize, Serialize};
+pub use stolen_token::StolenToken;
 pub use wolf::Wolf;
 
 /// The best attack that the attacker's knowledge and budget allow, chosen on public eyes.
@@ -82,6 +86,8 @@ methods! {
     Wolf,
     Occlusion,
     Ising,
+    Preimage,
+    StolenToken,
     Donor,
     Learned,
 }

@@ -1,5 +1,7 @@
 //! From a design to a scheme, refusing compositions that make no sense.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::{Bind, Defences, Distort, Refine, Scheme, Seal, Storage};
@@ -73,10 +75,30 @@ impl Layers {
         self.seals.last().map_or(bound, |seal| seal.geometry())
     }
 
+    /// Those that change a score. A key is bound to other bits if they are rewritten first.
+    pub fn scoring(&self) -> Self {
+        let mut layers = self.clone();
+        layers.seals.retain(|seal| !seal.keeps_scores());
+        let is_last = layers.bind.is_none() && layers.seals.is_empty();
+        layers.distort.take_if(|distort| distort.keeps_scores() && is_last);
+        layers
+    }
+
     /// Whether the tally must have the stored template in one piece.
     pub fn must_join(&self) -> bool {
         self.bind.is_some() || !self.seals.is_empty()
     }
+}
+
+/// Checks one of a design's fields.
+pub(super) fn within<T: PartialOrd + Display>(
+    field: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), String> {
+    let cause =
+        || format!("`{field}` is {value}, but here must be from {} to {}", range.start(), range.end());
+    range.contains(&value).then_some(()).ok_or_else(cause)
 }
 
 impl Assembly {
@@ -97,6 +119,21 @@ impl Assembly {
     /// The shifts at which the storage rolls probes: none, if a layer has dealt with rotation.
     pub fn rolling(&self) -> usize {
         if self.layers.distort.is_some() || self.must_join() { 0 } else { self.setting.max_shift }
+    }
+
+    /// How many shifts the matcher tries.
+    pub(super) fn alignments(&self) -> usize {
+        2 * self.setting.max_shift + 1
+    }
+
+    /// Refuses a part that reads filter responses, if the captures have none.
+    pub fn needs_responses(&self, name: &str) -> Result<(), String> {
+        self.setting.has_responses.then_some(()).ok_or_else(|| {
+            format!(
+                "`{name}` reads the filter responses behind the bits, and these templates have none; \
+                 use eye images, or an .npz file with a `response` array, as `irisilo encode` writes"
+            )
+        })
     }
 
     /// Whether a layer needs the stored template in one piece at the tally.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::storage::Content;
 use super::{Batch, Layout, Occasion, Piece, Positions, Query, Scheme, Secret};
-use crate::template::{Bits, Geometry, Template, shifts};
+use crate::template::{Bits, Capture, Geometry, Template, shifts};
 
 /// What an attacker has of one version of one record.
 #[derive(Clone, Debug, Default, Hash)]
@@ -143,7 +143,42 @@ impl Scheme {
     pub fn unsealed(&self, record: u32, exposure: &Exposure) -> Clue {
         let occasion = Occasion { record, now: 0, token: exposure.token, key: exposure.key };
         let seals = self.layers.seals.iter().rev();
-        seals.fold(self.storage.join(exposure), |clue, seal| Clue::partial(seal.peek(&clue.bits, occasion)))
+        seals.fold(self.storage.join(exposure), |clue, seal| seal.peek(&clue, occasion))
+    }
+
+    /// What an exposure shows of the reference as it is compared with probes.
+    pub fn compared_clue(&self, record: u32, exposure: &Exposure) -> Clue {
+        match &exposure.opened {
+            Some(opened) if self.binding().is_some() => Clue::partial(opened.clone()),
+            Some(opened) => Clue::whole(opened.clone()),
+            None if self.binding().is_some() => Clue::nothing(self.compared()),
+            None => self.unsealed(record, exposure),
+        }
+    }
+
+    /// A capture that the distortion turns into what leaked, under the same token as in
+    /// [`reference_clue`](Self::reference_clue).
+    pub fn preimage(&self, record: u32, exposure: &Exposure, present: Option<Secret>) -> Option<Capture> {
+        let (distort, token) = self.distortion().zip(exposure.token.or(present))?;
+        let compared = self.compared_clue(record, exposure);
+        (!compared.is_empty()).then(|| distort.preimage(&compared.bits, token))
+    }
+
+    /// A capture that `token` turns into the first probe that was heard.
+    pub fn probe_preimage(&self, heard: &Overheard, token: Option<Secret>) -> Option<Capture> {
+        let (distort, token) = self.distortion().zip(token)?;
+        let undone = || Some(distort.preimage(self.views_heard(heard).first()?.first()?, token));
+        heard.captured.as_ref().map(|batch| batch.capture(0)).or_else(undone)
+    }
+
+    /// What was heard of each alignment of each probe, after the terminal prepared it.
+    fn views_heard(&self, heard: &Overheard) -> Vec<Vec<Template>> {
+        if let Some(batch) = &heard.prepared {
+            return (0..batch.len()).map(|probe| batch.views(probe).to_vec()).collect();
+        }
+        let fullest = heard.queries.values().max_by_key(|queries| queries.len());
+        let queries: Vec<_> = fullest.into_iter().flatten().map(|(&piece, query)| (piece, query)).collect();
+        self.storage.overhear(&queries)
     }
 
     /// What an exposure shows of the reference, in the form of a capture.
@@ -151,12 +186,7 @@ impl Scheme {
     /// A distortion is undone with its own token if that leaked. Otherwise it is undone with the
     /// token that the attacker will `present`: the result is no eye, but turns back into what leaked.
     pub fn reference_clue(&self, record: u32, exposure: &Exposure, present: Option<Secret>) -> Option<Clue> {
-        let compared = match &exposure.opened {
-            Some(opened) if self.binding().is_some() => Clue::partial(opened.clone()),
-            Some(opened) => Clue::whole(opened.clone()),
-            None if self.binding().is_some() => Clue::nothing(self.compared()),
-            None => self.unsealed(record, exposure),
-        };
+        let compared = self.compared_clue(record, exposure);
         let clue = match (&exposure.enrolled, self.distortion().zip(exposure.token.or(present))) {
             (Some(enrolled), _) => Clue::whole(enrolled.clone()),
             (None, Some((distort, token))) if !compared.is_empty() => {
@@ -173,19 +203,20 @@ impl Scheme {
             None => views[0].clone(),
             Some((distort, token)) => {
                 let undone = views.iter().zip(shifts(self.setting.max_shift));
-                let undone = undone.map(|(view, shift)| distort.undo(view, token).rolled(-shift));
-                undone.fold(Template::blank(self.setting.geometry), |known, view| known.over(&view))
+                let mut known = Template::blank(self.setting.geometry);
+                for view in undone.map(|(view, shift)| distort.undo(view, token).rolled(-shift)) {
+                    // Views disagree under the wrong token, or where the distortion loses something.
+                    if known.count(&view).differing > 0 {
+                        return distort.undo(&views[0], token);
+                    }
+                    known = known.over(&view);
+                }
+                known
             }
         };
-        let probes: Vec<Template> = match (&heard.captured, &heard.prepared) {
-            (Some(batch), _) => (0..batch.len()).map(|probe| batch.template(probe).clone()).collect(),
-            (None, Some(batch)) => (0..batch.len()).map(|probe| restore(batch.views(probe))).collect(),
-            (None, None) => {
-                let fullest = heard.queries.values().max_by_key(|queries| queries.len());
-                let queries: Vec<_> =
-                    fullest.into_iter().flatten().map(|(&piece, query)| (piece, query)).collect();
-                self.storage.overhear(&queries).iter().map(|views| restore(views)).collect()
-            }
+        let probes: Vec<Template> = match &heard.captured {
+            Some(batch) => (0..batch.len()).map(|probe| batch.template(probe).clone()).collect(),
+            None => self.views_heard(heard).iter().map(|views| restore(views)).collect(),
         };
         let clue =
             |bits: Template| Clue { source: Source::Probe, ..Clue::partial(bits.restricted(bits.mask())) };

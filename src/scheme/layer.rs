@@ -5,10 +5,10 @@ use std::fmt;
 
 use rand::Rng;
 
-use super::Batch;
+use super::{Batch, Clue};
 use crate::random::{Random, stream};
 use crate::sim::Micros;
-use crate::template::{Capture, Geometry, Template};
+use crate::template::{Capture, Geometry, Metric, Template};
 
 /// A user's token, or a key that a server holds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,6 +35,9 @@ pub trait Refine: Any + Send + Sync {
     /// The reference, in the captures' geometry.
     fn refine(&self, captures: &[Capture], random: &mut Random) -> Capture;
 
+    /// For each bit of the first capture, how many more captures would agree with it if it were flipped.
+    fn gains(&self, captures: &[Capture]) -> Option<Vec<i16>>;
+
     /// Roughly how many plain comparisons one reference costs.
     fn cost(&self) -> f64;
 }
@@ -49,14 +52,29 @@ pub trait Distort: Any + Send + Sync {
         false
     }
 
+    /// Whether every score stays exactly as it was.
+    fn keeps_scores(&self) -> bool {
+        false
+    }
+
+    /// The only metric that makes sense on what it makes, if there is just one.
+    fn metric(&self) -> Option<Metric> {
+        None
+    }
+
     /// The rewritten reference.
     fn reference(&self, capture: &Capture, token: Secret) -> Template;
 
     /// Each probe rewritten at each alignment that the matcher tries.
     fn probes(&self, batch: &Batch, token: Secret) -> Vec<Vec<Template>>;
 
-    /// The attacker's best guess at a capture that `token` turns into the valid bits of `rewritten`.
+    /// The attacker's best guess at the bits that `token` turned into the valid bits of `rewritten`.
     fn undo(&self, rewritten: &Template, token: Secret) -> Template;
+
+    /// A capture that `token` turns into much the same as `rewritten`.
+    fn preimage(&self, rewritten: &Template, token: Secret) -> Capture {
+        self.undo(rewritten, token).into()
+    }
 
     /// Roughly how many plain comparisons one rewritten probe costs.
     fn cost(&self) -> f64;
@@ -67,8 +85,15 @@ pub trait Seal: Any + Send + Sync {
     /// The shape of a sealed template.
     fn geometry(&self) -> Geometry;
 
-    /// Whether it uses the user's token, which then travels to the tally. Otherwise it uses the tally's key.
-    fn uses_token(&self) -> bool;
+    /// Whether it uses the user's token, which then travels to the tally. Every seal uses the tally's key.
+    fn uses_token(&self) -> bool {
+        false
+    }
+
+    /// Whether it opens to exactly what was sealed.
+    fn keeps_scores(&self) -> bool {
+        true
+    }
 
     /// Wraps a template.
     fn seal(&self, template: &Template, occasion: Occasion) -> Template;
@@ -76,8 +101,8 @@ pub trait Seal: Any + Send + Sync {
     /// Unwraps a template, or refuses one that is damaged, swapped, forged or expired.
     fn open(&self, sealed: &Template, occasion: Occasion) -> Option<Template>;
 
-    /// The bits inside that an attacker can read, given the valid bits of `sealed` and the secrets at hand.
-    fn peek(&self, sealed: &Template, occasion: Occasion) -> Template;
+    /// What an attacker can read inside, given part of a sealed template and the secrets at hand.
+    fn peek(&self, sealed: &Clue, occasion: Occasion) -> Clue;
 }
 
 impl Secret {

@@ -9,11 +9,14 @@ mod batch;
 mod binding;
 mod blinding;
 mod defended;
+mod distort;
 mod division;
 mod exposure;
 mod layer;
 mod pipeline;
+mod refine;
 mod rule;
+mod seal;
 mod shared;
 mod split;
 mod storage;
@@ -25,11 +28,14 @@ pub use assembly::{Assemble, Assembly, Setting};
 pub use batch::Batch;
 pub use binding::{Bind, Code, Commitment, Damage, Extractor, Lock, Offset, Points, Vault};
 pub use defended::{Defences, Defended, Disclosure};
+pub use distort::{Bloom, Features, SIris, Salted};
 pub use division::Division;
 pub use exposure::{Clue, Exposure, Overheard, Source};
 pub use layer::{Distort, Occasion, Refine, Seal, Secret};
 pub use pipeline::{Comparison, Custody, Enrolment, Scheme};
+pub use refine::{Fragile, Fragility, Grit, Stage};
 pub use rule::{Rule, Scores};
+pub use seal::{Encrypted, TwoShare, Watermark};
 use serde::{Deserialize, Serialize};
 pub use shared::Shared;
 pub use split::{Matching, Missing, Padding, Split};
@@ -70,6 +76,14 @@ designs! {
     Commitment,
     Extractor,
     Vault,
+    Fragile,
+    Grit,
+    SIris,
+    Bloom,
+    Salted,
+    Encrypted,
+    TwoShare,
+    Watermark,
 }
 
 impl Default for Design {

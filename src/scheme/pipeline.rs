@@ -12,7 +12,7 @@ use super::{
 };
 use crate::random::Random;
 use crate::sim::Micros;
-use crate::template::{Capture, Count, Counts, Geometry, Reference, Template};
+use crate::template::{Capture, Count, Counts, Geometry, Metric, Reference, Template};
 
 /// Layers and a storage, ready to run.
 pub struct Scheme {
@@ -62,10 +62,10 @@ impl Scheme {
         Self { terms: storage.terms(), setting, layers, storage }
     }
 
-    /// The same layers in one silo, under other defences. Storage changes no score.
+    /// The layers that change scores, in one silo and under other defences. Storage changes no score.
     pub fn in_one_silo(&self, defences: Defences) -> Self {
         let assembly =
-            Assembly::with_layers(Setting { defences, ..self.setting.clone() }, self.layers.clone());
+            Assembly::with_layers(Setting { defences, ..self.setting.clone() }, self.layers.scoring());
         Whole {}.assemble(assembly).expect("one silo has room for any template")
     }
 
@@ -99,9 +99,15 @@ impl Scheme {
         self.layers.compared(self.setting.geometry)
     }
 
-    /// Whether it has no layers, and so scores as every other such scheme does.
+    /// Whether it scores exactly as the template in one silo does.
     pub fn is_plain(&self) -> bool {
-        self.layers.refine.is_none() && self.layers.distort.is_none() && !self.layers.must_join()
+        let layers = self.layers.scoring();
+        layers.refine.is_none() && layers.distort.is_none() && !layers.must_join()
+    }
+
+    /// The metric that it uses when a rule asks for this one.
+    pub fn metric(&self, asked: Metric) -> Metric {
+        self.distortion().and_then(Distort::metric).unwrap_or(asked)
     }
 
     /// How many captures a reference is built from.
@@ -121,7 +127,7 @@ impl Scheme {
 
     /// Whether the tally holds a key.
     pub fn has_keys(&self) -> bool {
-        self.layers.seals.iter().any(|seal| !seal.uses_token())
+        !self.layers.seals.is_empty()
     }
 
     /// Roughly how many plain comparisons of 2,048 bits at 17 shifts one comparison costs.
@@ -286,7 +292,7 @@ impl Scheme {
     pub fn score(&self, comparison: &Comparison, rules: &[Rule]) -> Scores {
         let (bits, min_valid) = (self.compared().bits(), self.setting.defences.min_valid_bits);
         Scores::new(rules, |metric| match comparison {
-            Comparison::Counted(counts) => counts.best(metric, bits, min_valid),
+            Comparison::Counted(counts) => counts.best(self.metric(metric), bits, min_valid),
             Comparison::Passed(passed) => {
                 passed.iter().map(|&passed| if passed { 0.0 } else { f64::INFINITY }).collect()
             }

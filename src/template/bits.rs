@@ -62,17 +62,30 @@ impl Bits {
         let (mut words, mut filled) = (vec![0; len / 64 + 2], 0);
         for start in (0..rows[0].len).step_by(run) {
             for row in rows {
-                for at in (start..start + run).step_by(64) {
-                    let taken = (start + run - at).min(64);
-                    let bits =
-                        u128::from(row.word_at(at as isize) & u64::MAX >> (64 - taken)) << (filled % 64);
-                    words[filled / 64] |= bits as u64;
-                    words[filled / 64 + 1] |= (bits >> 64) as u64;
-                    filled += taken;
-                }
+                row.append_run(start, run, &mut words, &mut filled);
             }
         }
         Self::from_words(words, len)
+    }
+
+    /// Takes `run` bits from `start` on, and again every `rows` runs: one of the rows that were interleaved.
+    pub fn strided(&self, start: usize, run: usize, rows: usize) -> Self {
+        let (mut words, mut filled) = (vec![0; self.len / rows / 64 + 2], 0);
+        for start in (start..self.len).step_by(run * rows) {
+            self.append_run(start, run, &mut words, &mut filled);
+        }
+        Self::from_words(words, self.len / rows)
+    }
+
+    #[inline]
+    fn append_run(&self, start: usize, run: usize, words: &mut [u64], filled: &mut usize) {
+        for at in (start..start + run).step_by(64) {
+            let taken = (start + run - at).min(64);
+            let bits = u128::from(self.word_at(at as isize) & u64::MAX >> (64 - taken)) << (*filled % 64);
+            words[*filled / 64] |= bits as u64;
+            words[*filled / 64 + 1] |= (bits >> 64) as u64;
+            *filled += taken;
+        }
     }
 
     /// A 1 wherever at least half of some equally long rows have one.

@@ -8,7 +8,7 @@ use super::Linker;
 use crate::attack::Access;
 use crate::random::stream;
 use crate::scheme::{Batch, Exposure, Scheme, Secret};
-use crate::template::{Capture, Metric, Reference};
+use crate::template::{Metric, Reference};
 
 /// Undoes each template with its own token, rewrites both under one token, and compares them as the
 /// scheme does.
@@ -21,8 +21,8 @@ impl Linker for Tokens {
     type Trace = (Reference, Arc<Batch>);
 
     fn trace(&self, scheme: &Scheme, record: u32, exposure: &Exposure) -> Option<Self::Trace> {
-        let (distort, _) = scheme.distortion().zip(exposure.token)?;
-        let capture = Capture::from(scheme.reference_clue(record, exposure, None)?.bits);
+        let distort = scheme.distortion()?;
+        let capture = scheme.preimage(record, exposure, None)?;
         let common = Secret::draw(&mut stream(0, "common token", &[]));
         let reference = Reference::new(distort.reference(&capture, common));
         let probe = Batch::captured([capture], scheme.setting().max_shift);
@@ -30,7 +30,7 @@ impl Linker for Tokens {
     }
 
     fn distance(&self, scheme: &Scheme, (old, _): &Self::Trace, (_, new): &Self::Trace) -> Option<f64> {
-        Some(old.count(new.laid_out()).best(Metric::Hamming, scheme.compared().bits(), 0)[0])
+        Some(old.count(new.laid_out()).best(scheme.metric(Metric::Daugman), scheme.compared().bits(), 0)[0])
     }
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {

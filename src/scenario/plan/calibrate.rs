@@ -120,7 +120,7 @@ fn threshold(rule: &Rule, scheme: &Scheme, scores: &mut [f64]) -> Option<Thresho
             .map(|(threshold, fmr)| (threshold, Some(fmr)))?,
     };
     let too_few = rule.fmr.is_some_and(|fmr| pairs > 0 && fmr * (pairs as f64) < FEW_FALSE_MATCHES - 0.5);
-    Some(Threshold { metric: rule.metric, threshold, fmr, pairs, too_few })
+    Some(Threshold { metric: scheme.metric(rule.metric), threshold, fmr, pairs, too_few })
 }
 
 impl Case {

@@ -16,7 +16,7 @@ use super::execute::{Unit, execute};
 use super::language::{Fault, Place, terse, validate, walk};
 use super::outline::{Collector, Heading, Outline};
 use super::{Error, Options, Results, Scenario, Step};
-use crate::scheme::{Assemble, Assembly};
+use crate::scheme::{Assemble, Assembly, Scheme};
 use crate::world::{Narration, Outcome, Setup, Watch};
 
 /// A scenario that has been checked, with its population loaded.
@@ -94,6 +94,7 @@ impl Plan {
             let assembled = design
                 .assemble(Assembly::new(setting.clone()))
                 .map_err(|cause| Place::of("schemes").item(scheme).fault(cause))?;
+            refuse_foreign_thresholds(scenario, scheme, &assembled)?;
             let script =
                 Script::new(scenario, &scenario.steps, Arc::new(assembled), cast, &options.registry, budget)?;
             let heading = Heading { scheme, scheme_name: names[scheme].clone(), ..heading.clone() };
@@ -191,6 +192,19 @@ impl Run {
             ..options.clone()
         };
         execute("Simulating", self.setups, &options, &watch, sink)
+    }
+}
+
+/// A scheme with a metric of its own can meet an `fmr`, but a threshold for another metric means nothing to it.
+fn refuse_foreign_thresholds(scenario: &Scenario, number: usize, scheme: &Scheme) -> Result<(), Fault> {
+    let mut fixed = scenario.all_rules().into_iter().filter(|rule| rule.threshold.is_some());
+    match fixed.find(|rule| scheme.metric(rule.metric) != rule.metric).map(|rule| rule.metric) {
+        None => Ok(()),
+        Some(asked) => Err(Place::of("schemes").item(number).fault(format!(
+            "this scheme has a distance of its own, so a `threshold` for {asked:?} doesn't fit it; \
+             give the rule an `fmr`, or `metric: {:?}`",
+            scheme.metric(asked)
+        ))),
     }
 }
 
