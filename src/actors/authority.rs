@@ -132,3 +132,45 @@ impl Role<Message> for Authority {
         self.jobs.clear();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::population::{Population, Synthetic};
+    use crate::scheme::Whole;
+    use crate::sim::{Envelope, Log, Route, Scheduler, block_on};
+
+    #[test]
+    fn it_forgets_captures_and_pieces_once_they_are_stored() {
+        let population = Population::synthetic(&Synthetic::default(), 0);
+        let scheme = Arc::new(crate::scheme::tests::assemble(&Whole {}, population.geometry(), 8).unwrap());
+        let subjects: Arc<[Subject]> =
+            [Subject { record: 0, generation: 0, captures: population.eye(0) }].into();
+        let (captures, mut pieces) = (Arc::downgrade(&subjects), Vec::new());
+        block_on(async {
+            let mut sim = Scheduler::new(stream(0, "network", &[]), Log::default());
+            sim.spawn(
+                Actor::Authority,
+                Box::new(Authority::new(Charter { scheme, seed: 0, timeout: 1, retries: 0 })),
+            );
+            let from = |from, message| Envelope { from, to: Actor::Authority, route: Route::Direct, message };
+            for sent in sim
+                .deliver(from(Actor::World, Message::Enrol { ticket: 1, subjects }), Vec::new())
+                .await
+                .unwrap()
+            {
+                if let Message::Store { pieces: sent, .. } = sent.message {
+                    pieces.push(Arc::downgrade(&sent[0].2));
+                }
+            }
+            assert_eq!(
+                (captures.strong_count(), pieces[0].strong_count()),
+                (0, 1),
+                "it may yet have to send the piece again"
+            );
+            let stored = Message::Done { version: 1, phase: Phase::Store };
+            sim.deliver(from(Actor::Silo(0), stored), Vec::new()).await.unwrap();
+            assert_eq!(pieces[0].strong_count(), 0);
+        });
+    }
+}

@@ -21,7 +21,7 @@ mod shared;
 mod split;
 mod storage;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod whole;
 
 pub use assembly::{Assemble, Assembly, Setting};

@@ -9,7 +9,11 @@ use crate::population::{Population, PublicEyes, Synthetic};
 use crate::random::{Random, stream};
 use crate::template::{Bits, Count, Counts, Geometry, Site, Template, shifts};
 
-fn assemble(design: &impl Assemble, geometry: Geometry, max_shift: usize) -> Result<Scheme, String> {
+pub(crate) fn assemble(
+    design: &impl Assemble,
+    geometry: Geometry,
+    max_shift: usize,
+) -> Result<Scheme, String> {
     let nobody = Population::synthetic(&Synthetic::default(), 0).split(0, 0).1;
     let public = Arc::new(PublicEyes::new(nobody, 0));
     let defences = Defences::default();

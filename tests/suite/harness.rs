@@ -42,3 +42,25 @@ pub fn finish(command: &mut Command) -> Finished {
 pub fn irisilo(folder: &Path, args: &[&str]) -> Finished {
     finish(&mut command(folder, args))
 }
+
+/// Saves eyes as `eyes.npz` in a folder, and gives the `Files(...)` that loads them with further `fields`.
+pub fn files(folder: &Path, eyes: Vec<Vec<irisilo::template::Template>>, fields: &str) -> String {
+    let (path, geometry) = (folder.join("eyes.npz"), eyes[0][0].geometry());
+    let eye = |(name, captures): (usize, Vec<irisilo::template::Template>)| irisilo::population::Eye {
+        name: name.to_string(),
+        captures: captures.into_iter().map(Into::into).collect(),
+    };
+    let eyes: Vec<_> = eyes.into_iter().enumerate().map(eye).collect();
+    irisilo::population::write_npz(&path, geometry, eyes).unwrap();
+    format!("Files(path: {path:?}, {fields})")
+}
+
+/// A design of each kind that needs no more than one capture's bits.
+pub const SCHEMES_ON_BITS: &[&str] = &[
+    "Whole()",
+    "Split(division: Block, silos: 4, matching: Central)",
+    "Split(division: Grid(rows: 2), silos: 4, padding: Reference, replicas: 2)",
+    "Split(division: RDispersion, silos: 4, cut_at: Terminal, blind: true)",
+    "Split(division: ZDispersion, silos: 3)",
+    "Shared()",
+];
