@@ -11,7 +11,7 @@ use crate::scenario::{Kind, Results, Row};
 type Cell = fn(&Row) -> Option<String>;
 
 /// A column is left out if it is empty in every row.
-const COLUMNS: [(&str, Cell); 9] = [
+const COLUMNS: [(&str, Cell); 10] = [
     ("label", |row| Some(one_line(&row.label))),
     ("trials", |row| Some(count(row.trials))),
     ("accepted", |row| row.rate.map(|_| count(row.accepted))),
@@ -19,6 +19,7 @@ const COLUMNS: [(&str, Cell); 9] = [
     ("rate", |row| Some(row.rate.map_or("n/a".into(), percent))),
     ("95% interval", |row| Some(format!("{} to {}", percent(row.low?), percent(row.high?)))),
     ("published", |row| row.published.filter(|_| row.kind != Kind::Genuine).map(percent)),
+    ("over Wolf", |row| row.gain_over_wolf.map(|gain| format!("{:+.1} points", 100.0 * gain))),
     ("mean score", |row| row.mean_score.map(|score| format!("{score:.3}"))),
     ("", |row| Some(remarks(row).join(", "))),
 ];

@@ -34,6 +34,8 @@ pub struct Heading {
     pub silos: usize,
     pub records: usize,
     pub synthetic: bool,
+    /// Whether it has faults, under which one label's trials say nothing about another's.
+    pub faulty: bool,
     /// Whether it gives scores, and not just keys.
     pub scored: bool,
     pub rules: Vec<Threshold>,
@@ -62,6 +64,8 @@ pub struct Label {
     pub chosen: bool,
     /// By rule.
     pub fnmr_without_defences: Vec<f64>,
+    /// By rule.
+    pub wolf_rate: Vec<f64>,
 }
 
 /// Adds up the outcomes of all units, in their order, whatever order they come in.
@@ -95,6 +99,7 @@ impl Heading {
     pub fn describe(&mut self, setup: &Setup, labels: Vec<Label>) {
         let scheme = &setup.charter.scheme;
         (self.silos, self.records, self.labels) = (scheme.terms().silos, setup.roster.len(), labels);
+        self.faulty = setup.one_by_one;
         (self.synthetic, self.scored) = (setup.population.is_synthetic(), scheme.binding().is_none());
     }
 }

@@ -85,6 +85,8 @@ pub struct Row {
     pub fpir: Option<f64>,
     pub fnir: Option<f64>,
     pub fnmr_without_defences: Option<f64>,
+    pub wolf_rate: Option<f64>,
+    pub gain_over_wolf: Option<f64>,
     pub bits_known: Option<f64>,
     pub bits_recovered: Option<f64>,
     pub linkability: Option<f64>,
@@ -225,12 +227,12 @@ fn rows_of(
     }
     let first = |kind| {
         rows.iter()
-            .find(|row| row.kind == kind && row.trials > 0)
+            .find(|row| row.kind == kind && row.trials > 0 && !heading.faulty)
             .map(|row| (row.rate, row.histogram.clone()))
     };
     let (genuine, impostor) = (first(Kind::Genuine), first(Kind::Impostor));
     for row in &mut rows {
-        row.fmr = if row.kind == Kind::Impostor {
+        row.fmr = if row.kind == Kind::Impostor && !heading.faulty {
             row.rate
         } else {
             row.fmr.or(impostor.as_ref().and_then(|(rate, _)| *rate))
@@ -267,6 +269,9 @@ fn row(
     let column = &ledger.by_rule[rule];
     let (hits, interval) = (column.eyes.total(), column.eyes.interval());
     let share = |count: u64| (hits.trials > 0).then(|| count as f64 / hits.trials as f64);
+    let wolf_rate = about.wolf_rate.get(rule).copied();
+    let decided = hits.trials - ledger.unavailable;
+    let missed = (decided > 0).then(|| (decided - hits.accepted) as f64 / decided as f64);
     let queries_max = ledger.queries.keys().next_back().copied().filter(|&most| most > 0);
     let queries = ledger.queries.iter().map(|(queries, hits)| queries * hits.trials).sum();
     let mut methods = about.methods.clone();
@@ -301,11 +306,13 @@ fn row(
         eyes_broken: (matches!(kind, Kind::Impostor | Kind::Attack) && hits.trials > 0)
             .then(|| column.eyes.eyes_accepting() as f64 / column.eyes.eyes() as f64),
         fmr: threshold.fmr,
-        fnmr: share(hits.trials - hits.accepted).filter(|_| kind == Kind::Genuine),
+        fnmr: missed.filter(|_| kind == Kind::Genuine),
         eer: None,
         fpir: share(column.false_positives).filter(|_| kind == Kind::Identify),
-        fnir: share(hits.trials - hits.accepted).filter(|_| kind == Kind::Identify),
+        fnir: missed.filter(|_| kind == Kind::Identify),
         fnmr_without_defences: about.fnmr_without_defences.get(rule).copied(),
+        wolf_rate,
+        gain_over_wolf: share(hits.accepted).zip(wolf_rate).map(|(rate, wolf)| rate - wolf),
         bits_known: ledger.bits_known.get(),
         bits_recovered: ledger.bits_recovered.get(),
         linkability: None,

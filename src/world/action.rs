@@ -120,6 +120,16 @@ pub struct Share {
     pub draw: u64,
 }
 
+impl Action {
+    /// The action itself, or those that it plays alongside.
+    pub fn flattened(&self) -> Vec<&Self> {
+        match self {
+            Self::Meanwhile(actions) => actions.iter().flat_map(Self::flattened).collect(),
+            action => vec![action],
+        }
+    }
+}
+
 impl Share {
     pub(super) fn includes(self, seed: u64, record: RecordId) -> bool {
         self.chance >= 1.0 || stream(seed, self.purpose, &[self.draw, record.into()]).random_bool(self.chance)

@@ -145,6 +145,14 @@ impl<'a> Director<'a> {
                 stage.liars.retain(|&liar| liar != silo);
                 stage.liars.extend(lie.map(|_| silo));
                 stage.has_lied = true;
+                // Where only the sum is seen, one liar can do it all, and more would only give the lie away.
+                if self.setup.charter.scheme.terms().blind {
+                    stage
+                        .liars
+                        .clone()
+                        .into_iter()
+                        .for_each(|liar| stage.tell(Actor::Silo(liar), Message::Corrupt(None)));
+                }
                 stage.tell(Actor::Silo(silo), Message::Corrupt(lie));
             }
             _ => unreachable!("`act` plays the other actions"),

@@ -1,13 +1,16 @@
 //! Making a failing scenario as short as it can be while it fails the same way.
 
+use rand::RngExt;
+
 use super::bed::Bed;
 use super::{Counterexample, Failure};
+use crate::random::stream;
 use crate::scenario::plan::Source;
 use crate::scenario::{Eyes, Network, Options, Scenario, Step};
 use crate::world::Watch;
 
-/// Removing a step moves the network's draws, so a shorter scenario gets this many seeds to fail on.
-const SEEDS: u64 = 24;
+/// Removing a step moves the clock and the network's draws, so a shorter scenario gets this many chances to fail.
+const SEEDS: u64 = 48;
 
 pub fn shrink(mut best: Counterexample, source: &Source, options: &Options, watch: &Watch) -> Counterexample {
     let check = best.failure.check;
@@ -22,8 +25,7 @@ pub fn shrink(mut best: Counterexample, source: &Source, options: &Options, watc
     for seeds in [0, SEEDS] {
         loop {
             let reseeded = |scenario: Scenario| {
-                let own = scenario.seed;
-                std::iter::once(own).chain(0..seeds).map(move |seed| Scenario { seed, ..scenario.clone() })
+                std::iter::once(scenario.clone()).chain((0..seeds).map(move |seed| retimed(&scenario, seed)))
             };
             let Some((scenario, failure)) =
                 simpler(&best.scenario).into_iter().flat_map(reseeded).find_map(fails)
@@ -34,6 +36,18 @@ pub fn shrink(mut best: Counterexample, source: &Source, options: &Options, watc
         }
     }
     best
+}
+
+/// The scenario under another seed, and every other time with its overlapping steps starting elsewhere.
+fn retimed(scenario: &Scenario, seed: u64) -> Scenario {
+    let (mut steps, random) = (scenario.steps.clone(), &mut stream(seed, "retiming", &[]));
+    for at in (0..steps.len()).filter(|_| seed % 2 == 1) {
+        if let Step::Meanwhile { after_ms, .. } = &mut steps[at] {
+            *after_ms = f64::from(random.random_range(0..=8_u8));
+            steps[at - random.random_range(0..=at.min(2))..=at].rotate_right(1);
+        }
+    }
+    Scenario { seed, steps, ..scenario.clone() }
 }
 
 fn without_idle_steps(mut scenario: Scenario, source: &Source, options: &Options) -> Scenario {

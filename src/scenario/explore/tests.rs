@@ -97,7 +97,8 @@ fn versions_that_are_mixed() {
             |newest: &mut BTreeMap<RecordId, Version>, silo, from, message, out| {
                 let Message::Query { request, piece, asks } = message else {
                     if let Message::Store { version, pieces } = &message {
-                        newest.extend(pieces.iter().map(|(record, ..)| (*record, *version)));
+                        let held = newest.entry(pieces[0].0).or_default();
+                        *held = (*version).max(*held);
                     }
                     return silo.handle(from, message, out);
                 };

@@ -49,12 +49,13 @@ fn explain(code: &Ron, before: &str, after: &str) -> String {
         Ron::DuplicateStructField { field, .. } => format!("`{field}` is given twice"),
         Ron::ExceededRecursionLimit => "this is nested too deeply; steps and schemes can go about 16 deep".into(),
         _ if before.is_empty() && after.is_empty() => "the file is empty; `irisilo new` starts a scenario".into(),
+        Ron::Eof => "the file ends before every bracket is closed".into(),
         _ if after.starts_with('%') => "rates are fractions, not percentages: write 5% as 0.05".into(),
         _ if after.starts_with(['“', '”', '‘', '’', '\'']) => "text goes in plain double quotes, like \"this\"".into(),
         _ if after.starts_with('=') => "a field's name is followed by `:`, not `=`".into(),
         _ if after.starts_with('#') => "comments start with `//`".into(),
         Ron::InvalidEscape(_) => "a backslash in text starts an escape; write paths with `/`".into(),
-        Ron::ExpectedIdentifier if before.ends_with(',') && after.starts_with(|c: char| c.is_ascii_digit()) => {
+        Ron::ExpectedIdentifier | Ron::SuggestRawIdentifier(_) if after_number || after.starts_with(|c: char| c.is_ascii_digit()) => {
             "expected a field's name; decimals take a point, as in 0.5".into()
         }
         Ron::ExpectedIdentifier | Ron::ExpectedMapColon | Ron::SuggestRawIdentifier(_) if !after.is_empty() => {

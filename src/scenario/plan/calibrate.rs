@@ -1,8 +1,7 @@
-//! The pass that turns false match rates into thresholds, and the one that prices defences.
+//! The pass that turns false match rates into thresholds.
 
 use std::sync::Arc;
 
-use super::cast::Cast;
 use super::{Case, Plan};
 use crate::actors::Charter;
 use crate::scenario::execute::totals;
@@ -11,9 +10,9 @@ use crate::scenario::outline::Threshold;
 use crate::scenario::{Error, Options, Rule};
 use crate::scheme::{self, Defences, Scheme};
 use crate::stats::threshold_for;
-use crate::world::{Action, Form, Setup, Token};
+use crate::world::{Action, Form, Pool, Setup, Token};
 
-/// The most records that a calibration enrols.
+/// The most records that a side run enrols.
 const RECORDS: usize = 4096;
 /// It aims for this many false matches, which puts the rate within about 5%.
 const FALSE_MATCHES: f64 = 500.0;
@@ -34,39 +33,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Plays the genuine trials of each defended case again without its defences.
-    pub(super) fn cost_defences(&mut self, options: &Options) -> Result<(), Error> {
-        let has_genuine = |case: &Case| {
-            case.script.setup.script.iter().any(|action| matches!(action, Action::Genuine { .. }))
-        };
-        let is_defended = |&at: &usize| {
-            self.cases[at].scheme().setting().defences.affect_fnmr() && has_genuine(&self.cases[at])
-        };
-        let defended: Vec<usize> = (0..self.cases.len()).filter(is_defended).collect();
-        let bare: Vec<_> = defended.iter().map(|&at| (&self.cases[at], Defences::default())).collect();
-        let setups =
-            bare.iter().zip(self.thresholds(&bare, options)?).map(|((case, defences), thresholds)| {
-                let mut setup = case.in_one_silo(*defences);
-                setup.script.retain(|action| {
-                    matches!(action, Action::Enrol | Action::Replace { .. } | Action::Genuine { .. })
-                });
-                Setup { rules: thresholds.iter().map(Threshold::rule).collect(), ..setup }
-            });
-        for (at, outcome) in defended.into_iter().zip(totals("Pricing defences", setups.collect(), options)?)
-        {
-            for (label, ledger) in self.cases[at].heading.labels.iter_mut().zip(outcome.ledgers) {
-                let hits = ledger.by_rule.iter().map(|column| column.eyes.total());
-                label.fnmr_without_defences = hits
-                    .filter(|hits| hits.trials > 0)
-                    .map(|hits| (hits.trials - hits.accepted) as f64 / hits.trials as f64)
-                    .collect();
-            }
-        }
-        Ok(())
-    }
-
     /// Storage changes no score, so each scheme is calibrated in one silo, and plain ones only once.
-    fn thresholds(
+    pub(super) fn thresholds(
         &self,
         cases: &[(&Case, Defences)],
         options: &Options,
@@ -128,26 +96,26 @@ impl Case {
         &self.script.setup.charter.scheme
     }
 
-    fn in_one_silo(&self, defences: Defences) -> Setup {
+    /// The start of a side run: a bounded sample of the records, in one silo, with no faults.
+    pub(super) fn aside(&self, defences: Defences) -> Setup {
         let setup = &self.script.setup;
         let charter =
             Charter { scheme: Arc::new(self.scheme().in_one_silo(defences)), ..setup.charter.clone() };
-        Setup { charter, one_by_one: false, ..setup.clone() }
+        let roster = Arc::new(setup.roster.sample(RECORDS, self.cast.seed));
+        Setup { charter, roster, one_by_one: false, ..setup.clone() }
     }
 
     fn calibration(&self, defences: Defences, rules: &[Rule]) -> Setup {
-        let setup = self.in_one_silo(defences);
+        let setup = self.aside(defences);
         let rarest = rules.iter().filter_map(|rule| rule.fmr).fold(0.001, f64::min).max(1e-9);
         let affordable = (PAIRS.end() / setup.charter.scheme.cost()).max(FEW_FALSE_MATCHES / rarest);
         let pairs =
             (FALSE_MATCHES / rarest).clamp(*PAIRS.start(), *PAIRS.end()).min(affordable).ceil() as u64;
-        let roster = setup.roster.sample(RECORDS, self.cast.seed);
-        let cast =
-            Cast::with_roster(setup.population.clone(), self.cast.public.clone(), roster, self.cast.seed);
-        let pool = cast.pool(Some(pairs), Form::of(&setup.charter.scheme, false));
+        let form = Form::of(&setup.charter.scheme, false);
+        let pool = Arc::new(Pool::new(&setup.population, &setup.roster, Some(pairs), form, self.cast.seed));
         let script = vec![Action::Enrol, Action::Impostor { ledger: 0, pool, token: Token::Victims }];
         // Accepting nothing spares the checkers from comparing anything twice.
         let rules = rules.iter().map(|rule| scheme::Rule { metric: rule.metric, threshold: -1.0 }).collect();
-        Setup { roster: cast.roster, rules, script, ledgers: 1, keep_scores: true, ..setup }
+        Setup { rules, script, ledgers: 1, keep_scores: true, ..setup }
     }
 }

@@ -61,6 +61,11 @@ impl Cast {
         }
     }
 
+    /// Whether there are enough public eyes for an attack that learns.
+    pub fn can_learn(&self) -> bool {
+        self.public.population().eyes() >= super::eyes::FEWEST_PUBLIC_EYES
+    }
+
     pub fn setting(&self, max_shift: usize, defences: Defences) -> Setting {
         let (geometry, has_responses) = (self.population.geometry(), self.population.has_responses());
         Setting {

@@ -10,7 +10,7 @@ use crate::sim::fingerprint;
 /// Drawn only when something asks for them.
 const SYNTHETIC_PUBLIC_EYES: usize = 1000;
 /// A rehearsal needs some to learn from, and some to attack.
-const FEWEST_PUBLIC_EYES: usize = 4;
+pub const FEWEST_PUBLIC_EYES: usize = 4;
 
 pub enum Source {
     Synthetic(Synthetic),

@@ -1,5 +1,6 @@
 //! From a scenario to simulations: each combination of the sweep and each scheme is one case.
 
+mod baselines;
 mod calibrate;
 mod cast;
 mod eyes;
@@ -146,7 +147,8 @@ impl Plan {
     /// The passes before the run: thresholds, strongest attacks, and the figures that rows are set beside.
     pub(crate) fn settle(mut self, options: &Options) -> Result<Run, Error> {
         self.choose(options)?;
-        self.cost_defences(options)?;
+        self.price_defences(options)?;
+        self.send_wolves(options)?;
         Ok(self.into_run())
     }
 
