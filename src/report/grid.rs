@@ -25,14 +25,18 @@ pub struct Cell {
 /// The rates at which a cell gets a darker shade.
 pub const SHADES: [f64; 5] = [0.001, 0.01, 0.05, 0.2, 0.6];
 
+/// From 0 to the number of [`SHADES`].
+pub fn shade(rate: f64) -> usize {
+    SHADES.partition_point(|&from| from <= rate)
+}
+
 impl Cell {
     pub fn plain(text: impl Into<String>) -> Self {
         Self { text: text.into(), details: Vec::new(), heat: None }
     }
 
-    /// From 0 to the number of [`SHADES`].
     pub fn shade(&self) -> Option<usize> {
-        self.heat.map(|rate| SHADES.partition_point(|&from| from <= rate))
+        self.heat.map(shade)
     }
 }
 

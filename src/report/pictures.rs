@@ -4,8 +4,8 @@ use super::figure::{BLUE, FAINT, Figure, INK, PAPER, Strip, VERMILION, strips};
 use super::study::{Group, Study};
 use super::text::{one_line, percent};
 use crate::random::stream;
-use crate::scenario::{Eyes, Sample, Scenario};
-use crate::scheme::Split;
+use crate::scenario::{Eyes, Sample, Scenario, terse};
+use crate::scheme::{Division, Split};
 use crate::template::{Bits, Geometry, Metric, Template};
 
 /// The most pictures of one kind.
@@ -65,13 +65,13 @@ pub fn layouts(scenario: &Scenario) -> Option<Figure> {
         let split = (split.division, split.silos);
         splits.extend((!splits.contains(&split) && splits.len() < MAX_PICTURES).then_some(split));
     }
-    let strip = |(division, silos): (crate::scheme::Division, usize)| {
+    let strip = |(division, silos): (Division, usize)| {
         let mut cells = vec![0; geometry.bits()];
         for (piece, positions) in division.deal(&template, silos, &mut random).iter().enumerate().skip(1) {
             positions.indices().for_each(|index| cells[index] = 2 - piece % 2);
         }
         let key = vec![(BLUE, "piece 0".into()), (FAINT, "odd pieces".into()), (GREY, "even pieces".into())];
-        Strip { title: format!("{division:?}, {silos} silos"), key, cells }
+        Strip { title: format!("{}, {silos} silos", terse(&division)), key, cells }
     };
     let pictures: Vec<Strip> = splits.into_iter().map(strip).collect();
     let caption = format!("How each division deals out a template, drawn on a made-up one of {geometry}.");

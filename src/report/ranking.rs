@@ -3,7 +3,7 @@
 use super::grid::{Cell, Grid};
 use super::incident::Incident;
 use super::study::{Group, Study, most_accepted, upper_bound};
-use super::text::{count, percent};
+use super::text::{count, exact_percent, percent};
 use crate::scenario::{Kind, Row};
 
 /// One scheme's line. Over a sweep, each figure is the worst of all combinations.
@@ -92,13 +92,19 @@ impl Standing<'_> {
         self.risks.iter().map(|risk| risk.rate.unwrap_or(1.0)).sum::<f64>() / self.risks.len() as f64
     }
 
+    /// Whether it would rank as high as `other`, were the other's risks at their upper bounds.
+    pub fn might_beat(&self, other: &Self) -> bool {
+        let mean_bound = other.risks.iter().map(|risk| risk.bound).sum::<f64>() / other.risks.len() as f64;
+        self.cost() <= mean_bound + other.fnmr.unwrap_or(0.0)
+    }
+
     /// The FNMR is in it, or a scheme that let nobody in would win.
     fn cost(&self) -> f64 {
         self.mean_risk() + self.fnmr.unwrap_or(0.0)
     }
 
     /// The highest value of a figure, among the rows that have it.
-    pub fn most(&self, figure: fn(&Row) -> Option<f64>) -> Option<f64> {
+    fn most(&self, figure: fn(&Row) -> Option<f64>) -> Option<f64> {
         self.scheme.rows.iter().filter_map(|row| figure(row)).reduce(f64::max)
     }
 
@@ -156,7 +162,7 @@ fn key(study: &Study, standings: &[Standing]) -> String {
     let sentences = [
         Some("How often each incident's strongest attack got in, and the upper end of its 95% interval.".into()),
         Some("Ranked by the mean of these rates plus the FNMR; close ranks may swap on other eyes.".into()),
-        study.risk_limit().map(|limit| format!("✓ The upper end is within the risk limit of {}.", percent(limit))),
+        study.risk_limit().map(|limit| format!("✓ The upper end is within the risk limit of {}.", exact_percent(limit))),
         any(|risk| risk.is_borrowed).then(|| {
             "† The rate of an attack that needs less than this incident gives, since none here did as well.".into()
         }),

@@ -11,7 +11,7 @@ use crate::template::Metric;
 pub const MAX_PANELS: usize = 32;
 pub const MAX_LABELS: usize = 14;
 /// About how many bars a distribution has, and how many points a curve.
-const BARS: usize = 70;
+const BARS: usize = 56;
 const POINTS: usize = 240;
 
 pub struct Panel<'a> {
@@ -48,6 +48,26 @@ pub fn edge(bin: usize) -> f64 {
     bin as f64 / Histogram::BINS as f64
 }
 
+/// The first and last bin of a plot that shows these scores with a margin.
+pub fn span(scores: impl Iterator<Item = f64>) -> Option<[usize; 2]> {
+    let bins: Vec<usize> = scores.map(bin).collect();
+    let (least, most) = (bins.iter().min()?, bins.iter().max()?);
+    let margin = (most - least) / 30 + 20;
+    Some([least.saturating_sub(margin), (most + margin).min(Histogram::BINS)])
+}
+
+/// The top of a bar chart. It is scaled to its own peak, so that a spike doesn't flatten the others.
+pub fn outline(scores: &Histogram, [first, last]: [usize; 2]) -> Shape {
+    let width = (last - first).div_ceil(BARS);
+    let mut bars = vec![0; (last - first) / width + 1];
+    scores.occupied().for_each(|(edge, count)| bars[(bin(edge) - first) / width] += count);
+    let peak = bars.iter().max().map_or(1, |&peak| peak.max(1)) as f64;
+    let start = bars.iter().position(|&count| count > 0).unwrap_or(0);
+    let end = bars.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1);
+    let top = |bar: usize| [bar, bar + 1].map(|side| (edge(first + side * width), bars[bar] as f64 / peak));
+    Shape::Area((start..end).flat_map(top).collect())
+}
+
 impl<'a> Panel<'a> {
     fn new(number: usize, case: &Group<'a>, rule: usize, metric: Metric) -> Option<Self> {
         let rows = [Kind::Genuine, Kind::Impostor, Kind::Attack]
@@ -59,38 +79,21 @@ impl<'a> Panel<'a> {
             same_metric.filter_map(|row| Some(row.threshold?.clamp(0.0, 1.0))).collect();
         thresholds.dedup();
         let scores = rows.iter().flat_map(|row| row.histogram.occupied()).map(|(edge, _)| edge);
-        let bins: Vec<usize> = scores.chain(thresholds.iter().copied()).map(bin).collect();
-        let (least, most) = (bins.iter().min()?, bins.iter().max()?);
-        let margin = (most - least) / 30 + 20;
+        let bins = span(scores.chain(thresholds.iter().copied()))?;
         (!rows.is_empty()).then(|| Self {
             id: format!("{number}-{metric:?}").to_lowercase(),
             title: format!("{}, {metric:?}", case.name),
             metric,
             rows,
             thresholds,
-            bins: [least.saturating_sub(margin), (most + margin).min(Histogram::BINS)],
+            bins,
         })
     }
 
-    /// Each label's counts are scaled to its own peak, so that a spike doesn't flatten the others.
     pub fn distributions(&self) -> Figure {
-        let width = (self.bins[1] - self.bins[0]).div_ceil(BARS);
-        let outline = |row: &Row| {
-            let mut bars = vec![0; (self.bins[1] - self.bins[0]) / width + 1];
-            row.histogram
-                .occupied()
-                .for_each(|(edge, count)| bars[(bin(edge) - self.bins[0]) / width] += count);
-            let peak = bars.iter().max().map_or(1, |&peak| peak.max(1)) as f64;
-            let steps = bars.iter().enumerate().flat_map(|(bar, &count)| {
-                [bar, bar + 1].map(|side| (edge(self.bins[0] + side * width), count as f64 / peak))
-            });
-            let mut steps: Vec<_> = steps.collect();
-            let end = steps.iter().rposition(|step| step.1 > 0.0).map_or(0, |last| last + 2);
-            steps.truncate(end);
-            steps.split_off(steps.iter().position(|step| step.1 > 0.0).unwrap_or(0).saturating_sub(1))
-        };
         let y = Axis::linear("Trials, relative to the label's peak", 0.0, 1.05);
-        let chart = self.chart(&format!("{:?} distance", self.metric), y, |row| Shape::Area(outline(row)));
+        let chart =
+            self.chart(&format!("{:?} distance", self.metric), y, |row| outline(&row.histogram, self.bins));
         chart.figure(format!("scores-{}", self.id), "Score distributions. Dashed: the scenario's thresholds.")
     }
 

@@ -104,6 +104,9 @@ fn scenes(events: &[Event]) -> Vec<Scene> {
             continue;
         };
         let opened = match event.kind.as_str() {
+            "Enrol" if scenes.iter().any(|scene| scene.title == "Enrolment") => {
+                Some(("Replacement or revocation", Tone::Plain))
+            }
             "Enrol" => Some(("Enrolment", Tone::Plain)),
             "Present" if event.from == "World" => Some(("Verification", Tone::Plain)),
             "Present" => Some(("Attacker's query", Tone::Plain)),
@@ -150,10 +153,11 @@ impl Scene {
     }
 
     fn add(&mut self, lanes: [usize; 2], kind: &str, fate: Fate, event: &Event) {
-        let known = self
-            .arrows
-            .iter()
-            .position(|arrow| (arrow.lanes, arrow.kind.as_str(), arrow.fate) == (lanes, kind, fate));
+        // Each phase of an enrolment has acknowledgements of its own.
+        let phase =
+            self.arrows.iter().rposition(|arrow| kind == "Done" && arrow.kind == "Retire").unwrap_or(0);
+        let is_same = |arrow: &Arrow| (arrow.lanes, arrow.kind.as_str(), arrow.fate) == (lanes, kind, fate);
+        let known = (phase..self.arrows.len()).find(|&at| is_same(&self.arrows[at]));
         let at = known.unwrap_or_else(|| {
             self.arrows.push(Arrow { lanes, kind: kind.into(), fate, messages: 0, silos: BTreeSet::new() });
             self.arrows.len() - 1

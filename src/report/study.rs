@@ -1,7 +1,7 @@
 //! A run's rows, arranged by scheme, case and incident.
 
 use super::incident::{Incident, incidents};
-use super::text::{one_line, percent};
+use super::text::{exact_percent, one_line};
 use crate::scenario::{Kind, Results, Row};
 
 pub struct Study<'a> {
@@ -58,7 +58,7 @@ impl<'a> Study<'a> {
             self.results.scenario.as_ref().and_then(|scenario| scenario.all_rules().get(rule).copied());
         let words = spec.and_then(|spec| {
             let fixed = spec.threshold.map(|threshold| format!("at most {threshold}"));
-            let calibrated = spec.fmr.map(|fmr| format!("set for an FMR of {}", percent(fmr)));
+            let calibrated = spec.fmr.map(|fmr| format!("set for an FMR of {}", exact_percent(fmr)));
             Some(format!(": {:?} {}", spec.metric, fixed.or(calibrated)?))
         });
         format!("Rule {rule}{}.", words.unwrap_or_default())

@@ -5,7 +5,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use super::ranking;
 use super::study::Study;
 use super::text::{count, one_line, percent};
-use super::verdict::verdict;
+use super::verdict::{Paragraph, verdict};
 use crate::scenario::{Kind, Results, Row};
 
 type Cell = fn(&Row) -> Option<String>;
@@ -48,9 +48,12 @@ pub fn table(results: &Results) -> String {
     lines.extend(ranking::grid(&study).map(|grid| format!("Ranking\n{}\n", grid.for_terminal())));
     lines.extend(footnotes(results));
     lines.push(format!("Seed {}, digest {}.\n\nVerdict", results.seed, results.digest));
-    lines.extend(
-        verdict(&study).iter().map(|paragraph| format!("  {}: {}", paragraph.subject, paragraph.text)),
-    );
+    for Paragraph { subject, sentences, .. } in verdict(&study) {
+        lines.push(match &sentences[..] {
+            [sentence] => format!("  {subject}: {sentence}"),
+            _ => format!("  {subject}:\n    {}", sentences.join("\n    ")),
+        });
+    }
     lines.join("\n") + "\n"
 }
 

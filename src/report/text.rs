@@ -30,6 +30,16 @@ pub fn percent(share: f64) -> String {
     format!("{:.decimals$}%", 100.0 * share)
 }
 
+/// A number to ten places, without its last zeros.
+pub fn decimal(value: f64) -> String {
+    format!("{:.10}", value.abs()).trim_end_matches('0').trim_end_matches('.').into()
+}
+
+/// A share that was given, not measured.
+pub fn exact_percent(share: f64) -> String {
+    format!("{}%", decimal(100.0 * share))
+}
+
 /// A count with its thousands set apart.
 pub fn count(count: u64) -> String {
     indicatif::HumanCount(count).to_string()

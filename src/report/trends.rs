@@ -1,7 +1,7 @@
-//! Charts that compare cases: DET curves, risk against silos, and success against queries.
+//! Charts that compare cases: DET curves, risk against silos, success against queries, and linking.
 
 use super::figure::{Axis, Chart, Estimate, Figure, Series, Shape};
-use super::scores::Panel;
+use super::scores::{Panel, edge, outline, span};
 use super::study::{Group, Study};
 use super::text::one_line;
 use crate::scenario::{Kind, Row};
@@ -11,7 +11,10 @@ const MAX_SERIES: usize = 7;
 const MAX_CHARTS: usize = 6;
 
 pub fn figures(study: &Study, panels: &[Panel]) -> Vec<Figure> {
-    [leaked_silos(study), silos(study), queries(study), det(panels)].into_iter().flatten().collect()
+    [leaked_silos(study), silos(study), queries(study), det(panels), links(study)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// Spreads many curves over several charts.
@@ -156,4 +159,26 @@ fn queries(study: &Study) -> Vec<Figure> {
         [Axis::linear("Queries made", 0.0, most * 1.03), Axis::linear("Trials that got in (%)", 0.0, 103.0)]
     };
     charts("queries", "Success against queries: the trials that got in after at most so many.", &series, axes)
+}
+
+/// The attacker's distances between leaked enrolments, for the first few schemes.
+fn links(study: &Study) -> Vec<Figure> {
+    let chart = |scheme: &Group| {
+        let row = scheme.most_linkable()?;
+        let (linkage, d_sys) = (row.linkage.as_ref()?, row.linkability?);
+        let pairs = [("same eye", &linkage.mated), ("different eyes", &linkage.non_mated)];
+        let bins = span(pairs.iter().flat_map(|(_, scores)| scores.occupied()).map(|(edge, _)| edge))?;
+        let series = pairs.map(|(name, scores)| Series { name: name.into(), shape: outline(scores, bins) });
+        let x = Axis::linear("The attacker's distance between two enrolments", edge(bins[0]), edge(bins[1]));
+        let y = Axis::linear("Pairs, relative to the peak", 0.0, 1.05);
+        let caption = format!(
+            "{}: a linkability of {d_sys:.2}. The less the two overlap, the higher it is.",
+            scheme.name
+        );
+        Some(
+            Chart { x, y, series: series.into(), marks: Vec::new() }
+                .figure(format!("link-{}", row.scheme), &caption),
+        )
+    };
+    study.schemes.iter().filter_map(chart).take(MAX_CHARTS).collect()
 }

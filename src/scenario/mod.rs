@@ -32,6 +32,7 @@ use std::sync::Arc;
 pub use error::Error;
 pub(crate) use execute::Unit;
 pub use explore::{Counterexample, Exploration, Failure, Search};
+pub(crate) use language::terse;
 pub use language::{Expectation, Eyes, Figure, Kind, Published, Rule, RuleChoice, Scenario, Step, Sweep};
 pub(crate) use outline::{Collector, DIGEST_FORMAT, Outline};
 pub use plan::Plan;

@@ -12,4 +12,6 @@ mod linking;
 mod population;
 mod refusals;
 mod rows;
+mod report;
 mod shipped;
+mod verdict;

@@ -6,6 +6,8 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, Value
 use plotters::coord::types::RangedCoordf64;
 use statrs::distribution::{ContinuousCDF, Normal};
 
+use crate::report::text::{decimal, exact_percent};
+
 /// Values beyond its ends are drawn at its ends.
 #[derive(Clone)]
 pub struct Axis {
@@ -64,11 +66,7 @@ impl Axis {
 }
 
 fn rate_tick(rate: f64) -> (f64, String) {
-    (rate, format!("{}%", decimal(100.0 * rate)))
-}
-
-fn decimal(value: f64) -> String {
-    format!("{:.10}", value.abs()).trim_end_matches('0').trim_end_matches('.').into()
+    (rate, exact_percent(rate))
 }
 
 impl Ranged for Axis {

@@ -25,7 +25,7 @@ pub const PLOT_AREA: [f64; 4] = [
     (HEIGHT - MARGIN - BOTTOM) as f64 / WIDTH as f64,
 ];
 /// Okabe and Ito's colours, which colour-blind readers can tell apart. Past these, lines are dashed.
-const COLOURS: [&str; 7] = [BLUE, "#E69F00", VERMILION, "#009E73", "#CC79A7", "#56B4E9", INK];
+const COLOURS: [&str; 7] = [BLUE, "#E69F00", INK, "#CC79A7", "#56B4E9", VERMILION, "#009E73"];
 
 pub struct Chart {
     pub x: Axis,

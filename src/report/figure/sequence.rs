@@ -6,7 +6,7 @@ use super::{BLUE, FAINT, Figure, INK, MUTED, PAPER, VERMILION, document};
 use crate::report::story::{LANES, Line, Tone};
 use crate::sim::MS;
 
-const LANE: usize = 130;
+const LANE: usize = 88;
 const WIDTH: usize = LANE * LANES.len();
 const TOP: usize = 34;
 const STEP: usize = 24;

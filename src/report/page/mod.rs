@@ -7,10 +7,11 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::exhibits::{Exhibits, MAX_CASES, MAX_RULES};
 use super::figure::Figure;
+use super::grid::shade;
 use super::scores::{MAX_LABELS, MAX_PANELS};
 use super::study::Study;
 use super::table::footnotes;
-use super::text::{count, one_line, plural, printable};
+use super::text::{count, one_line, percent, plural, printable};
 use super::verdict::verdict;
 use crate::scenario::{Eyes, Results, Scenario};
 
@@ -80,7 +81,15 @@ fn answer(study: &Study) -> Markup {
             h2 { "Verdict" @if !study.results.passed { " " span.failed { "This run failed its checks" } } }
             dl {
                 @for paragraph in verdict(study) {
-                    div.alarm[paragraph.is_alarm] { dt { (paragraph.subject) } dd { (paragraph.text) } }
+                    div.alarm[paragraph.is_alarm] {
+                        dt {
+                            (paragraph.subject)
+                            @if let Some(risk) = paragraph.risk {
+                                span class={ "risk shade" (shade(risk)) } { b { (percent(risk)) } " got in, at worst" }
+                            }
+                        }
+                        dd { @for sentence in &paragraph.sentences { p { (sentence) } } }
+                     }
                 }
             }
             p.muted {

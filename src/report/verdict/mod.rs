@@ -6,7 +6,7 @@ use scheme::about;
 
 use super::ranking::{Standing, standings};
 use super::study::{Group, Study, most_accepted};
-use super::text::{count, list, one_line, percent, plural, some_of};
+use super::text::{count, exact_percent, list, one_line, percent, plural, some_of};
 use crate::scenario::{Kind, Results};
 
 /// With more schemes than this, only the best and the worst get a paragraph.
@@ -15,17 +15,21 @@ const MAX_SCHEMES: usize = 4;
 pub struct Paragraph {
     /// What it is about.
     pub subject: String,
-    pub text: String,
+    pub sentences: Vec<String>,
+    /// How often the strongest attack got in, if it is about one scheme.
+    pub risk: Option<f64>,
     /// Whether it tells of a failure.
     pub is_alarm: bool,
 }
 
 pub fn verdict(study: &Study) -> Vec<Paragraph> {
     let standings = standings(study);
-    let mut paragraphs: Vec<Paragraph> = featured(study, &standings)
-        .into_iter()
-        .map(|(subject, scheme)| Paragraph::of(subject, about(study, scheme)))
-        .collect();
+    let of_scheme = |(subject, scheme)| Paragraph {
+        risk: study.strongest(scheme).and_then(|(_, row)| row.rate),
+        ..Paragraph::of(subject, about(study, scheme))
+    };
+    let schemes = featured(study, &standings).into_iter().map(of_scheme);
+    let mut paragraphs: Vec<Paragraph> = comparison(&standings).into_iter().chain(schemes).collect();
     if paragraphs.is_empty() {
         paragraphs.push(Paragraph::of("No result", ["This scenario has no step that makes a trial.".into()]));
     }
@@ -40,9 +44,42 @@ pub fn verdict(study: &Study) -> Vec<Paragraph> {
 
 impl Paragraph {
     fn of(subject: impl Into<String>, sentences: impl IntoIterator<Item = String>) -> Self {
-        let text = sentences.into_iter().collect::<Vec<_>>().join(" ");
-        Self { subject: subject.into(), text: one_line(&text), is_alarm: false }
+        let sentences = sentences.into_iter().map(|sentence| one_line(&sentence)).collect();
+        Self { subject: subject.into(), sentences, risk: None, is_alarm: false }
     }
+}
+
+fn comparison(standings: &[Standing]) -> Option<Paragraph> {
+    let [first, .., last] = standings else { return None };
+    let is_untried = |standing: &Standing| standing.risks.iter().any(|risk| risk.rate.is_none());
+    if first.rank == last.rank || is_untried(first) {
+        return None;
+    }
+    let leaders = standings.iter().filter(|standing| standing.rank == 1);
+    let leaders: Vec<String> = leaders.map(|standing| standing.scheme.name.clone()).collect();
+    let (verb, mean) = (if leaders.len() == 1 { "ranks" } else { "rank" }, percent(first.mean_risk()));
+    let fnmr = |standing: &Standing| {
+        standing.fnmr.map_or(String::new(), |fnmr| format!(", at an FNMR of {}", percent(fnmr)))
+    };
+    let incidents = first.risks.len();
+    let average =
+        if incidents > 1 { format!(", on average over {incidents} incidents") } else { String::new() };
+    let lead = format!(
+        "{} {verb} first of {}: attacks got in {mean} of the time{average}{}.",
+        some_of(&leaders),
+        standings.len(),
+        fnmr(first)
+    );
+    let tail = if is_untried(last) {
+        format!("{} ranks last, and was not attacked in every incident.", last.scheme.name)
+    } else {
+        format!("{} ranks last, with {}{}.", last.scheme.name, percent(last.mean_risk()), fnmr(last))
+    };
+    let is_close = |other: &&Standing| other.rank > 1 && other.might_beat(first);
+    let close = standings.iter().filter(is_close).count() as u64;
+    let doubt = (close > 0)
+        .then(|| format!("Its lead over {} is within its own intervals.", plural(close, "other scheme")));
+    Some(Paragraph::of("Ranking", [lead].into_iter().chain(doubt).chain([tail])))
 }
 
 fn featured<'a>(study: &'a Study<'a>, standings: &[Standing<'a>]) -> Vec<(String, &'a Group<'a>)> {
@@ -71,7 +108,7 @@ fn featured<'a>(study: &'a Study<'a>, standings: &[Standing<'a>]) -> Vec<(String
 }
 
 fn against_limit(study: &Study, standings: &[Standing], limit: f64) -> Paragraph {
-    let subject = format!("Risk limit of {}", percent(limit));
+    let subject = format!("Risk limit of {}", exact_percent(limit));
     if standings.is_empty() {
         return Paragraph::of(subject, ["No attack was tried, so no scheme is shown to meet it.".into()]);
     }

@@ -14,8 +14,8 @@ pub fn about(study: &Study, scheme: &Group) -> Vec<String> {
     let mut sentences = match (strongest, idle.first()) {
         (Some((incident, row)), _) => {
             let mut sentences = attack(scheme, incident, row);
-            sentences.extend(remedy(study, scheme));
             sentences.extend(other_rules(study, scheme, row));
+            sentences.extend(remedy(study, scheme));
             let labels: Vec<String> = idle.iter().map(|row| format!("\"{}\"", row.label)).collect();
             sentences.extend((!idle.is_empty()).then(|| format!("Not tried on it: {}.", some_of(&labels))));
             sentences
@@ -45,7 +45,7 @@ fn attack(scheme: &Group, incident: &Incident, row: &Row) -> Vec<String> {
     let outcome = if row.accepted == 0 {
         let bound = scheme.rows.iter().filter(|other| other.kind == Kind::Attack && other.rule == row.rule);
         format!(
-            "No attack that was tried got in. {situation}, {name} failed in {}{queries}; \
+            "No attack got in under the rule in force. {situation}, {name} failed in {}{queries}; \
              on {}, the true rate may still be as high as {}.",
             plural(row.trials, "trial"),
             plural(row.eyes as u64, "eye"),
@@ -64,7 +64,11 @@ fn attack(scheme: &Group, incident: &Incident, row: &Row) -> Vec<String> {
             plural(row.eyes as u64, "eye"),
         )
     };
-    [outcome].into_iter().chain(undecided(row, "count as kept out")).collect()
+    let no_fmr = row
+        .fmr
+        .is_none()
+        .then(|| "There is no FMR to hold that against; an `Impostor` step measures it.".into());
+    [outcome].into_iter().chain(undecided(row, "count as kept out")).chain(no_fmr).collect()
 }
 
 fn evidence(row: &Row) -> String {
@@ -115,7 +119,12 @@ fn remedy(study: &Study, scheme: &Group) -> Option<String> {
         "made no difference that this run can show"
     };
     let stricter = scheme.strongest_in(later).filter(|row| row.rule != after.rule).and_then(|row| {
-        Some(format!(" Under rule {}, which was then in force, it was {}.", row.rule, percent(row.rate?)))
+        Some(format!(
+            " Under rule {}, then in force, it was {} ({}).",
+            row.rule,
+            percent(row.rate?),
+            evidence(row)
+        ))
     });
     Some(format!(
         "{} {effect}: the rate went from {} in \"{}\" to {} in \"{}\" ({}){}.{}",
