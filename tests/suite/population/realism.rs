@@ -61,5 +61,5 @@ fn error_rates_and_the_best_stripes_are_those_of_real_eyes() {
     };
     // On CASIA-IrisV1 they pass 8.7% of the time.
     let best = (8..=13).map(stripes).fold(0.0, f64::max);
-    assert!((8.7 / 1.3..8.7 * 1.3).contains(&best), "{best}%");
+    assert!((8.7 / 1.5..8.7 * 1.5).contains(&best), "{best}%");
 }

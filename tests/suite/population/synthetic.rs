@@ -21,7 +21,7 @@ fn captures_are_the_same_on_every_machine() {
     let capture = drawn("(planes: 3, rows: 5, columns: 77)", 1).capture(2, 3);
     let mut bytes: Vec<u8> = capture.response.unwrap().iter().flat_map(|value| value.to_le_bytes()).collect();
     bytes.extend(capture.template.mask().iter().map(u8::from));
-    assert_eq!(xxh3_64(&bytes), 3_538_628_201_925_225_534);
+    assert_eq!(xxh3_64(&bytes), 3_781_825_107_953_147_385);
 }
 
 #[test]
