@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Actor, Lie, RecordId, RequestId, Ticket, Version};
 use crate::attack::Attack;
 use crate::attack::link::{Distances, Linking};
-use crate::scheme::{Answer, Batch, Custody, Exposure, Layout, Piece, Query, Rule, Scores, Secret};
+use crate::scheme::{Answer, Batch, Custody, Exposure, Layout, Piece, Query, Rule, Scores, Secret, Standing};
 use crate::sim::Protocol;
 use crate::template::{Bits, Capture, Template};
 
@@ -33,7 +33,7 @@ pub enum Message {
     /// World or attacker to terminal.
     Present { ticket: Ticket, series: Series, claims: Arc<[Claim]> },
     /// Terminal to tally. Every try at one presentation has the same ticket.
-    Verify { request: RequestId, ticket: Ticket, series: Series, claims: Arc<[Claim]> },
+    Verify { request: RequestId, ticket: Ticket, series: Series, claims: Arc<[Claim]>, standings: Standings },
     /// Tally to terminal: cut up the probes for these versions, and ask these silos for these pieces.
     Cut { request: RequestId, versions: Arc<[Option<Version>]>, wanted: Vec<(u16, usize)> },
     /// Tally or terminal to silo.
@@ -73,6 +73,9 @@ pub enum Message {
     /// World to attacker: lose all that has leaked or been overheard.
     Forget,
 }
+
+/// For each claim, what the cohort makes of each probe. Empty if there is no cohort.
+pub type Standings = Vec<Arc<[Standing]>>;
 
 /// The three phases of an enrolment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -235,7 +238,10 @@ impl Message {
             probes.as_ref().map_or(0, each)
         };
         match self {
-            Self::Verify { claims, .. } => claims.iter().map(claim).sum(),
+            Self::Verify { claims, standings, .. } => {
+                let standings = standings.iter().map(|each| each.len() as u64 * Standing::BYTES);
+                claims.iter().map(claim).chain(standings).sum()
+            }
             Self::Query { asks, .. } => asks.iter().map(|(_, _, query)| query.bytes()).sum(),
             Self::Answer { answers, .. } => {
                 answers.iter().filter_map(|(_, answer)| answer.as_ref()).map(Answer::bytes).sum()

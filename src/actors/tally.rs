@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::cutting::Cuttings;
+use super::message::Standings;
 use super::{
     Actor, Charter, Claim, Decision, Entry, Finding, Message, Phase, RecordId, RequestId, Series, Version,
 };
@@ -28,6 +29,7 @@ struct Inquiry {
     series: Series,
     /// Each claim with its record as it stood when the request came.
     claims: Vec<(Claim, Version, Option<Entry>)>,
+    standings: Standings,
     cuttings: Option<Cuttings>,
     /// For each piece, an answer for each claim on a live record.
     answers: BTreeMap<usize, Answers>,
@@ -43,13 +45,21 @@ impl Tally {
         Self { charter, rules: Arc::default(), in_force: 0, records, seen, failures, open }
     }
 
-    fn begin(&mut self, request: RequestId, series: Series, claims: &[Claim], out: &mut Outbox<Message>) {
+    fn begin(
+        &mut self,
+        request: RequestId,
+        series: Series,
+        claims: &[Claim],
+        standings: Standings,
+        out: &mut Outbox<Message>,
+    ) {
         let current = |claim: &Claim| {
             let (version, entry) = self.records.get(&claim.record).cloned().unwrap_or_default();
             (claim.clone(), version, entry)
         };
         let claims = claims.iter().map(current).collect();
-        let mut inquiry = Inquiry { series, claims, cuttings: None, answers: BTreeMap::new(), round: 0 };
+        let mut inquiry =
+            Inquiry { series, claims, standings, cuttings: None, answers: BTreeMap::new(), round: 0 };
         if inquiry.live().next().is_none() {
             return self.decide(request, &inquiry, out);
         }
@@ -151,15 +161,17 @@ impl Inquiry {
     /// `None` if some silo's answer can't be true.
     fn findings(&self, scheme: &Scheme, rules: &[Rule], now: Micros) -> Option<Vec<Finding>> {
         let mut places = 0..;
-        let finding = |(claim, version, entry): &(Claim, Version, Option<Entry>)| {
+        let finding = |(at, (claim, version, entry)): (usize, &(Claim, Version, Option<Entry>))| {
             let mut finding = Finding { record: claim.record, version: *version, scores: None, opened: None };
             if let Some(entry) = entry {
                 let (comparison, opened) = self.compare(scheme, places.next()?, claim, entry, now)?;
-                (finding.scores, finding.opened) = (Some(scheme.score(&comparison, rules)), opened);
+                let standings = self.standings.get(at).map(AsRef::as_ref);
+                (finding.scores, finding.opened) =
+                    (Some(scheme.score(&comparison, standings, rules)), opened);
             }
             Some(finding)
         };
-        self.claims.iter().map(finding).collect()
+        self.claims.iter().enumerate().map(finding).collect()
     }
 
     fn compare(
@@ -188,8 +200,8 @@ impl Inquiry {
 impl Role<Message> for Tally {
     fn handle(&mut self, from: Actor, message: Message, out: &mut Outbox<Message>) {
         match message {
-            Message::Verify { request, series, claims, .. } if self.seen.insert(request) => {
-                self.begin(request, series, &claims, out);
+            Message::Verify { request, series, claims, standings, .. } if self.seen.insert(request) => {
+                self.begin(request, series, &claims, standings, out);
             }
             Message::Answer { request, piece, answers } => self.receive(request, piece, answers, out),
             Message::Timeout(request) => self.time_out(request, out),

@@ -42,9 +42,11 @@ impl Terminal {
             token: claim.token.filter(|_| scheme.sends_token()),
         };
         let claims = visit.claims.iter().map(for_tally).collect();
+        let standings =
+            visit.claims.iter().filter_map(|claim| scheme.standings(claim.probes.as_ref()?)).collect();
         out.send(
             Actor::Tally,
-            Message::Verify { request, ticket: visit.ticket, series: visit.series, claims },
+            Message::Verify { request, ticket: visit.ticket, series: visit.series, claims, standings },
         );
         // Long enough for the tally to use up its own retries.
         out.after((u64::from(self.charter.rounds()) + 1) * self.charter.timeout, Message::Timeout(request));

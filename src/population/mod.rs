@@ -1,5 +1,6 @@
 //! Where eyes come from: a synthetic model, template files or images.
 
+mod covariance;
 mod field;
 mod files;
 mod fit;

@@ -184,6 +184,10 @@ impl Assembly {
     /// Ends with the storage.
     pub fn store(self, storage: impl Storage) -> Result<Scheme, String> {
         self.setting.defences.check(self.layers.compared(self.setting.geometry))?;
+        if self.setting.defences.cohort && (self.layers.distort.is_some() || self.layers.bind.is_some()) {
+            return Err("`cohort` needs a scheme that compares the bits of captures, and this one rewrites them or binds a key; \
+                        turn it off for this scheme with `Defended(by: Defences(), then: ...)`".into());
+        }
         Ok(Scheme::new(self.setting, self.layers, Box::new(storage)))
     }
 

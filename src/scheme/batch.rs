@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use super::{Cohort, Standing};
 use crate::sim::fingerprint;
 use crate::template::{Bits, Capture, Geometry, Probes, Template, shifts};
 
@@ -13,6 +14,8 @@ pub struct Batch {
     form: Form,
     fingerprint: u64,
     laid_out: OnceLock<Probes>,
+    /// With the fingerprint of the cohort that gave them.
+    standings: OnceLock<(u64, Arc<[Standing]>)>,
 }
 
 #[derive(Debug)]
@@ -40,7 +43,7 @@ impl Batch {
     }
 
     fn new(fingerprint: u64, form: Form) -> Arc<Self> {
-        Arc::new(Self { form, fingerprint, laid_out: OnceLock::new() })
+        Arc::new(Self { form, fingerprint, laid_out: OnceLock::new(), standings: OnceLock::new() })
     }
 
     /// The number of probes.
@@ -103,6 +106,14 @@ impl Batch {
             Form::Captured { templates, max_shift, .. } => Probes::rolled(templates, *max_shift),
             Form::Rewritten(probes) => Probes::prealigned(probes),
         })
+    }
+
+    /// Each probe's standing against a cohort. Those against the first cohort that asks are kept.
+    pub(super) fn standings(&self, cohort: &Cohort) -> Arc<[Standing]> {
+        let work_out =
+            || (0..self.len()).map(|probe| cohort.standing(self.template(probe), self.rolling())).collect();
+        let (asker, kept) = self.standings.get_or_init(|| (cohort.fingerprint, work_out()));
+        if *asker == cohort.fingerprint { kept.clone() } else { work_out() }
     }
 
     /// Some of the probes.

@@ -11,6 +11,8 @@ use crate::template::Geometry;
 pub struct Defences {
     /// A shift at which fewer bits are jointly valid gives no match.
     pub min_valid_bits: u32,
+    /// Whether each score is rescaled by how well its probe would do against the public eyes.
+    pub cohort: bool,
     /// What the tally tells whoever presents a probe.
     pub reply: Disclosure,
     /// After this many failures in a row, a record accepts nothing until the step ends.
@@ -42,7 +44,7 @@ pub struct Defended {
 impl Defences {
     /// Whether they are tuned on public eyes.
     pub fn learn(&self) -> bool {
-        false
+        self.cohort
     }
 
     /// Whether they can turn away a genuine user.

@@ -7,8 +7,8 @@ use super::assembly::Layers;
 use super::blinding::Blind;
 use super::storage::Question;
 use super::{
-    Answer, Assemble, Assembly, Batch, Bind, Defences, Distort, Exposure, Layout, Lock, Occasion, Piece,
-    Query, Refine, Rule, Scores, Secret, Setting, Storage, Terms, Whole,
+    Answer, Assemble, Assembly, Batch, Bind, Cohort, Defences, Distort, Exposure, Layout, Lock, Occasion,
+    Piece, Query, Refine, Rule, Scores, Secret, Setting, Standing, Storage, Terms, Whole,
 };
 use crate::random::Random;
 use crate::sim::Micros;
@@ -198,6 +198,16 @@ impl Scheme {
         }
     }
 
+    /// The cohort against which scores are normalised, if that defence is on.
+    pub(crate) fn cohort(&self) -> Option<Arc<Cohort>> {
+        self.setting.defences.cohort.then(|| Cohort::of(&self.setting.public))
+    }
+
+    /// Also the terminal's part, as only it is sure to see whole probes: what a cohort makes of each.
+    pub fn standings(&self, probes: &Batch) -> Option<Arc<[Standing]>> {
+        self.cohort().map(|cohort| probes.standings(&cohort))
+    }
+
     /// The cutter's part: for each claim, the query for each piece.
     pub fn cut(&self, claims: &[(&Arc<Batch>, &Layout)], random: &mut Random) -> Vec<Vec<Query>> {
         let mut queries: Vec<Vec<Query>> = Vec::with_capacity(claims.len());
@@ -285,14 +295,23 @@ impl Scheme {
         rule: Rule,
     ) -> Vec<f64> {
         let (comparison, _) = self.compare(stored, &self.prepare(probes, occasion.token), occasion);
-        self.score(&comparison, &[rule]).under(rule.metric).to_vec()
+        self.score(&comparison, self.standings(probes).as_deref(), &[rule]).under(rule.metric).to_vec()
     }
 
     /// Scores a comparison for every rule. A key that was released scores 0.
-    pub fn score(&self, comparison: &Comparison, rules: &[Rule]) -> Scores {
+    pub fn score(&self, comparison: &Comparison, standings: Option<&[Standing]>, rules: &[Rule]) -> Scores {
         let (bits, min_valid) = (self.compared().bits(), self.setting.defences.min_valid_bits);
         Scores::new(rules, |metric| match comparison {
-            Comparison::Counted(counts) => counts.best(self.metric(metric), bits, min_valid),
+            Comparison::Counted(counts) => {
+                let mut scores = counts.best(self.metric(metric), bits, min_valid);
+                if let Some((cohort, standings)) = self.cohort().zip(standings) {
+                    scores
+                        .iter_mut()
+                        .zip(standings)
+                        .for_each(|(score, &standing)| *score = cohort.normalise(*score, standing));
+                }
+                scores
+            }
             Comparison::Passed(passed) => {
                 passed.iter().map(|&passed| if passed { 0.0 } else { f64::INFINITY }).collect()
             }

@@ -3,8 +3,8 @@
 mod commands;
 mod data;
 mod drawn_eye;
-mod forget;
 mod faults;
+mod forget;
 mod harness;
 mod images;
 mod invariants;

@@ -9,7 +9,7 @@ mod normal;
 mod odds;
 mod stripes;
 
-use odds::{Draft, Odds};
+use odds::{Draft, Matcher, Odds};
 use rand::RngExt;
 use stripes::Stripes;
 
@@ -21,20 +21,21 @@ use crate::template::Template;
 
 /// How strong a prediction must be to show through the stripes of a first draft.
 const STRIPE_WEIGHT: f32 = 0.2;
-const CLIMBS: usize = 4;
+const CLIMBS: usize = 5;
+/// A prediction that passes this often on its own has no use for stripes or copies.
+const LIKELY: f64 = 0.6;
+/// The search for a wolf tries fewer starts at larger geometries, so as to cover about so many bits.
+const WOLF_BITS: usize = 1 << 17;
 
 /// Forges for one record.
-pub(super) struct Forger {
+pub(super) struct Forger<'a> {
+    public: &'a Public,
     odds: Odds,
-    /// The cycles a turn at which codes have the most power.
-    cycles: f64,
 }
 
-impl Forger {
-    pub fn new(public: &Public, clues: &[Clue]) -> Self {
-        let odds = Odds::new(public, clues);
-        let cycles = *public.eyes().learn("cycles", |_| Stripes::strongest_cycles(&odds.texture));
-        Self { odds, cycles }
+impl<'a> Forger<'a> {
+    pub fn new(public: &'a Public, clues: &[Clue]) -> Self {
+        Self { public, odds: Odds::new(public, clues) }
     }
 
     pub fn plain_stripes(public: &Public, cycles: f64) -> Template {
@@ -44,52 +45,69 @@ impl Forger {
 
     /// The best probe against a stranger. It serves every record, so the search is a long one.
     pub fn wolf(public: &Public, attempt: usize) -> Template {
-        let (setting, scheme) = (public.scheme.setting(), &public.scheme);
-        let matcher =
-            (public.rule, setting.defences, setting.max_shift, scheme.compared(), scheme.binding().is_some());
         let search = |_: &_| {
             let random = &mut stream(public.eyes().seed(), "wolf", &[attempt as u64]);
-            Self::new(public, &[]).prowl(attempt, random).probe.template()
+            Forger::new(public, &[]).prowl(attempt, random).probe.template()
         };
-        Template::clone(&public.eyes().learn(("wolf", matcher, attempt), search))
+        Template::clone(&public.eyes().learn(("wolf", Matcher::of(public), attempt), search))
     }
 
+    /// Tries plain stripes at every frequency where codes have power, and stripes that stray.
     fn prowl(&self, attempt: usize, random: &mut Random) -> Draft {
-        let band = (0..=16).map(|step| libm::round(self.cycles * (0.6 + 0.1 * f64::from(step))).max(1.0));
-        let mut starts: Vec<Stripes> = band.filter(|_| attempt == 0).map(Stripes::plain).collect();
-        for _ in 0..if attempt == 0 { 48 } else { 4 } {
-            let cycles = libm::round(self.cycles * random.random_range(0.9..1.5));
-            starts.push(Stripes::drawn(cycles, random.random_range(0.15..0.5), random));
+        let texture = &self.odds.texture;
+        let effort = (WOLF_BITS / texture.geometry().bits()).clamp(8, 64);
+        let multiple = |step: usize| 0.25 + 2.25 * step as f64 / (effort / 2) as f64;
+        let mut band: Vec<f64> = (0..=effort / 2).map(|step| self.cycles(multiple(step))).collect();
+        band.dedup();
+        let mut tried = |draw: &dyn Fn(&mut Random) -> Stripes| {
+            let draft = self.climb(self.odds.weigh(signs(&draw(random).field(texture))));
+            let compactness = [1.0, 10.0].into_iter();
+            best(compactness.map(|compactness| self.masked(draft.clone(), compactness, random)))
+        };
+        let straying = |random: &mut Random| {
+            Stripes::drawn(self.cycles(random.random_range(0.9..1.8)), random.random_range(0.15..0.6), random)
+        };
+        if attempt > 0 {
+            return best((0..4).map(|_| tried(&straying)));
         }
-        let drafts =
-            starts.into_iter().map(|stripes| self.odds.weigh(signs(&stripes.field(&self.odds.texture))));
-        best(drafts.map(|draft| self.masked(self.climb(draft), random)))
+        let plain = best(band.into_iter().map(|cycles| tried(&|_| Stripes::plain(cycles))));
+        best([plain].into_iter().chain((0..effort).map(|_| tried(&straying))))
     }
 
     /// One forgery. Attempts after the first gamble on other stripes.
     pub fn forge(&self, attempt: usize, random: &mut Random) -> Template {
-        let mut stripes = |faster: f64| {
-            let stray = if attempt == 0 { 0.0 } else { 0.3 };
-            Stripes::drawn(libm::round(self.cycles * faster), stray, random).field(&self.odds.texture)
-        };
-        let stripes = [1.0, 1.15, 1.3].map(&mut stripes);
+        let stray = if attempt == 0 { 0.0 } else { 0.3 };
+        let stripes = [1.0, 1.15, 1.3]
+            .map(|multiple| Stripes::drawn(self.cycles(multiple), stray, random).field(&self.odds.texture));
         let start = |copies: &Field| {
             best(stripes.iter().map(|stripes| self.odds.weigh(signs(&copies.plus(STRIPE_WEIGHT, stripes)))))
         };
-        let draft = best(self.copies().iter().map(start).map(|draft| self.climb(draft)));
-        self.masked(draft, random).probe.template()
+        let prediction = &self.odds.beliefs[0].mean;
+        let bare = self.odds.weigh(signs(&prediction.plus(0.05 * STRIPE_WEIGHT, &stripes[0])));
+        let draft = if attempt == 0 && bare.chance > LIKELY {
+            self.climb(bare)
+        } else {
+            let starts = [start(prediction)].into_iter().chain(self.copies().map(|copies| start(&copies)));
+            best(starts.map(|draft| self.climb(draft)))
+        };
+        let wolf = self.odds.weigh(Field::of_template(&Self::wolf(self.public, attempt)));
+        best([self.masked(draft, 1.0, random), wolf]).probe.template()
     }
 
-    /// The prediction once, and repeated at several shifts. A narrow leak fits into a probe more
+    /// A multiple of the frequency at which codes have the most power, in whole cycles a turn.
+    fn cycles(&self, multiple: f64) -> f64 {
+        libm::round(self.odds.texture.covariance.cycles * multiple).max(1.0)
+    }
+
+    /// The prediction, repeated at two shifts and at three. A narrow leak fits into a probe more
     /// than once, and each copy gives the rest of the probe another try.
-    fn copies(&self) -> Vec<Field> {
-        let (mean, reach) = (&self.odds.beliefs[0].mean, self.odds.reach);
-        let at = |places: &[usize]| {
-            mean.blurred(
-                &(0..=2 * reach).map(|at| f32::from(u8::from(places.contains(&at)))).collect::<Vec<_>>(),
-            )
-        };
-        vec![mean.clone(), at(&[0, 2 * reach]), at(&[0, reach, 2 * reach])]
+    fn copies(&self) -> [Field; 2] {
+        let (prediction, reach) = (&self.odds.beliefs[0].mean, self.odds.reach);
+        [[0, 2 * reach, 0], [0, 2 * reach, reach]].map(|places| {
+            let weights: Vec<f32> =
+                (0..=2 * reach).map(|at| f32::from(u8::from(places.contains(&at)))).collect();
+            prediction.blurred(&weights)
+        })
     }
 
     /// Follows the gradient for as long as that helps. The mask stays.
@@ -99,7 +117,7 @@ impl Forger {
             let next = self.odds.weigh(probe);
             let gain = next.chance / draft.chance;
             draft = best([draft, next]);
-            if gain < 1.01 {
+            if gain < 1.003 {
                 break;
             }
         }
@@ -107,11 +125,11 @@ impl Forger {
     }
 
     /// Shows only as many bits as is best: the surest first, then a sector that lids seldom hide.
-    fn masked(&self, draft: Draft, random: &mut Random) -> Draft {
+    fn masked(&self, draft: Draft, compactness: f32, random: &mut Random) -> Draft {
         if !self.odds.rewards_masks() {
             return draft;
         }
-        let (order, whole) = (self.by_worth(random), draft.probe.clone());
+        let (order, whole) = (self.by_worth(compactness, random), draft.probe.clone());
         let showing = |count: usize| {
             let mut probe = whole.clone();
             order.iter().skip(count.max(1)).for_each(|&cell| probe.cells[cell] = 0.0);
@@ -126,8 +144,8 @@ impl Forger {
         self.climb(draft)
     }
 
-    /// The cells, from the most worth showing to the least.
-    fn by_worth(&self, random: &mut Random) -> Vec<usize> {
+    /// The cells, from the most worth showing to the least. `compactness` favours one sector.
+    fn by_worth(&self, compactness: f32, random: &mut Random) -> Vec<usize> {
         let (belief, geometry) = (&self.odds.beliefs[0], self.odds.texture.geometry());
         let sureness = belief.mean.map(|mean| (mean.abs() - STRIPE_WEIGHT).max(0.0));
         let worth = belief.validity.plus(4.0, &sureness);
@@ -140,7 +158,7 @@ impl Forger {
             let apart = site.column.abs_diff(centre);
             apart.min(columns - apart) as f32 / columns as f32
         });
-        let worth = worth.plus(-1.0, &distance).cells;
+        let worth = worth.plus(-compactness, &distance).cells;
         let mut order: Vec<usize> = (0..worth.len()).collect();
         order.sort_by(|&a, &b| worth[b].total_cmp(&worth[a]));
         order

@@ -9,13 +9,22 @@ use super::belief::Belief;
 use super::normal::{mean_beyond, shares};
 use crate::attack::Public;
 use crate::population::{Field, Texture};
-use crate::scheme::{Clue, Rule};
+use crate::scheme::{Clue, Cohort, Rule, Setting, Standing};
 use crate::template::{Count, Metric};
 
 /// Stands in where a scheme's score is no distance between captures: a typical operating point.
 const NOMINAL: Rule = Rule { metric: Metric::ModifiedHamming, threshold: 0.43 };
 /// The public masks from which the chance of too few valid bits is read.
 const MASKS: usize = 48;
+
+/// All that matters of a scheme and its rule to the choice of a probe.
+#[derive(Hash)]
+pub struct Matcher {
+    rule: Rule,
+    min_valid: u32,
+    cohort: bool,
+    reach: usize,
+}
 
 /// The matcher and the reference, as the attacker sees them.
 pub struct Odds {
@@ -25,13 +34,15 @@ pub struct Odds {
     pub reach: usize,
     rule: Rule,
     min_valid: u32,
+    cohort: Option<Arc<Cohort>>,
 }
 
 /// A probe that has been weighed.
+#[derive(Clone)]
 pub struct Draft {
     /// 1, -1, or 0 for a masked bit.
     pub probe: Field,
-    /// The chance that it passes, summed over the beliefs.
+    /// The chance that it passes.
     pub chance: f64,
     /// The covariance of each bit of a reference with its agreement with the probe.
     echo: Field,
@@ -41,29 +52,40 @@ pub struct Draft {
     by_echo: f32,
 }
 
-impl Odds {
-    pub fn new(public: &Public, clues: &[Clue]) -> Self {
-        let (texture, scheme, geometry) = (Texture::of(public.eyes()), &public.scheme, public.geometry());
-        let reach = scheme.setting().max_shift.min((geometry.columns() - 1) / 2);
-        let (rule, min_valid) = match scheme.binding().is_none() && scheme.compared() == geometry {
-            true => (public.rule, scheme.setting().defences.min_valid_bits),
+impl Matcher {
+    pub fn of(Public { scheme, rule }: &Public) -> Self {
+        let Setting { geometry, max_shift, defences, .. } = *scheme.setting();
+        let is_distance = scheme.binding().is_none() && scheme.compared() == geometry;
+        let (rule, min_valid) = match is_distance && scheme.metric(rule.metric) == rule.metric {
+            true => (*rule, defences.min_valid_bits),
             false => (NOMINAL, 0),
         };
-        Self { beliefs: Belief::all(&texture, clues, reach), texture, reach, rule, min_valid }
+        Self { rule, min_valid, cohort: defences.cohort, reach: max_shift.min((geometry.columns() - 1) / 2) }
+    }
+}
+
+impl Odds {
+    pub fn new(public: &Public, clues: &[Clue]) -> Self {
+        let (texture, Matcher { rule, min_valid, reach, .. }) =
+            (Texture::of(public.eyes()), Matcher::of(public));
+        let (beliefs, cohort) = (Belief::all(&texture, clues, reach), public.scheme.cohort());
+        Self { texture, beliefs, reach, rule, min_valid, cohort }
     }
 
     /// Whether masking bits can help. The modified distance counts a masked bit as a fair coin, without its luck.
     pub fn rewards_masks(&self) -> bool {
-        self.rule.metric != Metric::ModifiedHamming
+        self.rule.metric != Metric::ModifiedHamming || self.cohort.is_some()
     }
 
     pub fn weigh(&self, probe: Field) -> Draft {
-        let (echo, shown) = (self.texture.covariance(&probe), probe.times(&probe));
+        let (echo, shown) = (self.texture.covariance.with(&probe), probe.times(&probe));
         let (energy, correlations) = (probe.times(&echo), self.correlations(&probe, &echo));
         let enough = self.enough_valid(&probe);
+        let standing = self.cohort.as_ref().map(|cohort| cohort.standing_with(&probe, &echo, self.reach));
         let (mut chance, mut by_mean, mut by_echo) = (0.0, Vec::new(), 0.0);
         for belief in &self.beliefs {
-            let demand = self.demand(shown.dot(&belief.validity));
+            let demand = self.demand(shown.dot(&belief.validity), standing);
+            let toll = self.toll(demand, standing);
             let means = probe.lagged_dots(&belief.mean, self.reach);
             let variances = energy.lagged_dots(&belief.doubt, self.reach);
             let deviations: Vec<f64> =
@@ -77,11 +99,11 @@ impl Odds {
             for (at, share) in
                 shares(&hurdles, &correlations).into_iter().enumerate().filter(|share| share.1 > 0.0)
             {
-                let share = share * belief.reached[at] * enough;
+                let share = share * belief.weights[at] * enough;
                 let slope = share * mean_beyond(hurdles[at]) / deviations[at];
                 chance += share;
                 slopes[at] = slope;
-                by_echo += slope * hurdles[at] / deviations[at];
+                by_echo += slope * (hurdles[at] / deviations[at] - toll);
             }
             by_mean.push(slopes);
         }
@@ -110,13 +132,12 @@ impl Odds {
     }
 
     /// The least agreement that passes when about `valid` bits are compared.
-    fn demand(&self, valid: f32) -> f64 {
+    fn demand(&self, valid: f32, standing: Option<Standing>) -> f64 {
         let (valid, bits) = (((valid + 0.5) as u32).max(1), self.texture.geometry().bits());
         let passes = |differing: u32| {
-            self.rule
-                .metric
-                .score(Count { differing, valid }, bits)
-                .is_some_and(|score| self.rule.accepts(score))
+            let score = self.rule.metric.score(Count { differing, valid }, bits).unwrap_or(f64::INFINITY);
+            let cohort = self.cohort.as_ref().zip(standing);
+            self.rule.accepts(cohort.map_or(score, |(cohort, standing)| cohort.normalise(score, standing)))
         };
         let (mut passing, mut failing) = (0, valid + 1);
         while passing < failing {
@@ -126,6 +147,16 @@ impl Odds {
         // Half way between the last count that passes and the first that fails. Where none passes, the
         // normal curve must not promise what bits can't give.
         if failing == 0 { 4.0 * bits as f64 } else { f64::from(valid) - 2.0 * f64::from(failing) + 1.0 }
+    }
+
+    /// How fast a cohort raises its demand as the probe moves along its echo.
+    fn toll(&self, demand: f64, standing: Option<Standing>) -> f64 {
+        match self.cohort.as_ref().zip(standing) {
+            Some((cohort, standing)) if cohort.charges_for_spread(standing) => {
+                (demand - f64::from(standing.lead)) / f64::from(standing.spread * standing.spread)
+            }
+            _ => 0.0,
+        }
     }
 
     /// The chance that enough bits are jointly valid.

@@ -23,13 +23,6 @@ impl Stripes {
         Self { cycles, phase: 0.03, swings: [(0.0, 0.0); 3] }
     }
 
-    /// The whole number of cycles at which codes have the most power.
-    pub fn strongest_cycles(texture: &Texture) -> f64 {
-        let each = (1..=(texture.geometry().columns() / 2).max(1)).map(|cycles| cycles as f64);
-        let powers = each.map(|cycles| (texture.wave(cycles).0, cycles));
-        powers.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(1.0, |(_, cycles)| cycles)
-    }
-
     /// Stripes whose frequency strays from `cycles` by about the share `stray`.
     pub fn drawn(cycles: f64, stray: f64, random: &mut Random) -> Self {
         let swing = |at: usize| (stray * cycles * random.random::<f64>() / (at + 1) as f64, random.random());
@@ -38,7 +31,7 @@ impl Stripes {
 
     /// A cosine, from -1 to 1.
     pub fn field(self, texture: &Texture) -> Field {
-        let (geometry, (_, phases)) = (texture.geometry(), texture.wave(self.cycles));
+        let (geometry, phases) = (texture.geometry(), texture.covariance.phases(self.cycles));
         let angle = |column: usize| {
             let turn = column as f64 / geometry.columns() as f64;
             let swings = self.swings.iter().zip(1..).filter(|((size, _), _)| *size > 0.0);

@@ -18,6 +18,7 @@ use super::language::{Fault, Place, terse, validate, walk};
 use super::outline::{Collector, Heading, Outline};
 use super::{Error, Options, Results, Scenario, Step};
 use crate::scheme::{Assemble, Assembly, Scheme};
+use crate::template::Metric;
 use crate::world::{Narration, Outcome, Setup, Watch};
 
 /// A scenario that has been checked, with its population loaded.
@@ -94,6 +95,7 @@ impl Plan {
         for (scheme, design) in scenario.schemes.iter().enumerate() {
             let assembled = design
                 .assemble(Assembly::new(setting.clone()))
+                .and_then(|scheme| suited_to_rules(scheme, scenario))
                 .map_err(|cause| Place::of("schemes").item(scheme).fault(cause))?;
             refuse_foreign_thresholds(scenario, scheme, &assembled)?;
             let script =
@@ -207,6 +209,18 @@ fn refuse_foreign_thresholds(scenario: &Scenario, number: usize, scheme: &Scheme
              give the rule an `fmr`, or `metric: {:?}`",
             scheme.metric(asked)
         ))),
+    }
+}
+
+/// A cohort measures a probe's agreement over the whole template, as only the modified distance does.
+fn suited_to_rules(scheme: Scheme, scenario: &Scenario) -> Result<Scheme, String> {
+    let other =
+        scenario.all_rules().iter().map(|rule| rule.metric).find(|&metric| metric != Metric::ModifiedHamming);
+    match other.filter(|_| scheme.setting().defences.cohort) {
+        Some(metric) => Err(format!(
+            "`cohort` normalises `ModifiedHamming`, but a rule uses `{metric:?}`; change the rule, or turn `cohort` off"
+        )),
+        None => Ok(scheme),
     }
 }
 
