@@ -57,8 +57,13 @@ impl Attacker {
                 );
                 let probes = Some(Batch::captured(probes, public.scheme.setting().max_shift));
                 let claim = Claim { record: target.record, probes, token: target.token };
-                let forgeries =
-                    Forgeries { claim, known: Arc::new(target.known()), queries: 0, thwarted: false };
+                let forgeries = Forgeries {
+                    claim,
+                    known: Arc::new(target.known()),
+                    queries: 0,
+                    work: self.bench.work.remove(&target.record),
+                    thwarted: false,
+                };
                 self.forged.insert((key, target.record), (target.fingerprint, forgeries));
             }
         }

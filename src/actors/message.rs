@@ -4,8 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Actor, Lie, RecordId, RequestId, Ticket, Version};
-use crate::attack::Attack;
 use crate::attack::link::{Distances, Linking};
+use crate::attack::{Attack, Work};
 use crate::scheme::{Answer, Batch, Custody, Exposure, Layout, Piece, Query, Rule, Scores, Secret, Standing};
 use crate::sim::Protocol;
 use crate::template::{Bits, Capture, Template};
@@ -181,6 +181,8 @@ pub struct Forgeries {
     /// The bits that the attacker knew beforehand.
     pub known: Arc<Template>,
     pub queries: u64,
+    /// What the search for a bound key took.
+    pub work: Option<Work>,
     /// Whether the attack was cut short by a terminal that gave no decision.
     pub thwarted: bool,
 }

@@ -1,5 +1,7 @@
 //! What the attacker has by some step, as far as can be told without running it.
 
+use crate::scheme::Scheme;
+
 /// The kinds of thing that an attacker has, for one scheme.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Access {
@@ -9,6 +11,8 @@ pub struct Access {
     pub tokens: bool,
     /// Users' own probes have been overheard.
     pub probes: bool,
+    /// Templates have been overheard at the authority, before any key was bound to them.
+    pub enrolments: bool,
     /// The tally is tapped.
     pub tally_tapped: bool,
     /// How many silos are tapped.
@@ -16,6 +20,13 @@ pub struct Access {
 }
 
 impl Access {
+    /// The objection of an attack that reads a template's bits, where only helper data can have leaked.
+    pub fn lacks_bits(&self, scheme: &Scheme) -> Option<String> {
+        (scheme.binding().is_some() && !self.probes && !self.enrolments).then(|| {
+            "helper data shows no bit of a template until its key is found; use `Strongest()`".into()
+        })
+    }
+
     /// The objection of an attack that needs something of the victim's.
     pub fn lacks_clues(&self) -> Option<String> {
         (!self.stores && !self.probes).then(|| {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Access, Target};
+use super::{Access, Target, Work};
 use crate::population::PublicEyes;
 use crate::random::{Random, stream};
 use crate::scheme::{Rule, Scheme};
@@ -35,8 +35,8 @@ pub trait Attack: Send + Sync {
 
     /// Says why the attack can't apply to a scheme, given what the attacker has by then. Its row
     /// then holds that reason, never 0%. By default it needs a leak or something overheard.
-    fn objection(&self, access: &Access, _scheme: &Scheme) -> Option<String> {
-        access.lacks_clues()
+    fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
+        access.lacks_clues().or_else(|| access.lacks_bits(scheme))
     }
 
     /// Whether it reads the public eyes. They are only provided if something says so.
@@ -118,6 +118,8 @@ pub struct Reply {
 pub struct Bench {
     seed: u64,
     kept: Option<(u64, Box<dyn Any>)>,
+    /// What the search for each record's key took, until the attacker collects it.
+    pub(crate) work: BTreeMap<u32, Work>,
 }
 
 impl Public {
@@ -134,7 +136,7 @@ impl Public {
 
 impl Bench {
     pub(crate) fn new(seed: u64) -> Self {
-        Self { seed, kept: None }
+        Self { seed, kept: None, work: BTreeMap::new() }
     }
 
     /// The generator for one record's forgeries.

@@ -10,6 +10,7 @@ mod donor;
 mod forger;
 mod interface;
 mod ising;
+mod keys;
 mod knowledge;
 mod learned;
 pub mod link;
@@ -25,6 +26,8 @@ pub use custom::{Custom, Registry};
 pub use donor::Donor;
 pub use interface::{Attack, Bench, Public, Reply, Search};
 pub use ising::Ising;
+pub(crate) use keys::Work;
+pub use keys::{FalseAccept, LinearAlgebra, Statistical};
 pub use knowledge::{Knowledge, Target};
 pub use learned::Learned;
 pub use occlusion::Occlusion;
@@ -90,4 +93,7 @@ methods! {
     StolenToken,
     Donor,
     Learned,
+    Statistical,
+    LinearAlgebra,
+    FalseAccept,
 }

@@ -34,7 +34,7 @@ impl Attack for Preimage {
         } else if self.overheard && !access.probes {
             Some("no probe has been overheard; put a `Tap` and then a `Genuine` step before it".into())
         } else {
-            access.lacks_clues()
+            access.lacks_clues().or_else(|| access.lacks_bits(scheme))
         }
     }
 

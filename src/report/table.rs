@@ -6,7 +6,7 @@ use super::ranking;
 use super::study::Study;
 use super::text::{count, one_line, percent};
 use super::verdict::{Paragraph, verdict};
-use crate::scenario::{Kind, Results, Row};
+use crate::scenario::{Basis, Kind, Results, Row};
 
 type Cell = fn(&Row) -> Option<String>;
 
@@ -93,7 +93,12 @@ pub(super) fn rule(row: &Row) -> String {
     let fmr = row.fmr.map_or(String::new(), |fmr| format!(" (FMR {})", percent(fmr)));
     match row.metric.zip(row.threshold) {
         Some((metric, threshold)) => format!("Rule {}: {metric:?} at most {threshold}{fmr}", row.rule),
-        None => format!("Rule {}: the key is recovered{fmr}", row.rule),
+        None => {
+            let key = row.key_bits.map_or("key".into(), |bits| format!("key of {bits} bits"));
+            let capacity =
+                row.capacity_bits.map_or(String::new(), |bits| format!("; mean capacity {bits:.0} bits"));
+            format!("Rule {}: the {key} is recovered{fmr}{capacity}", row.rule)
+        }
     }
 }
 
@@ -120,6 +125,15 @@ fn grid(rows: &[Row], faulty: bool) -> String {
     table.to_string()
 }
 
+fn work(row: &Row) -> Option<String> {
+    let (bits, key_bits) = (row.work_bits?, row.key_bits?);
+    Some(match row.work_basis? {
+        Basis::Measured => format!("work {bits:.1} of {key_bits} bits"),
+        Basis::Extrapolated => format!("work {bits:.1} of {key_bits} bits (extrapolated)"),
+        Basis::AtLeast => format!("work at least {bits:.1} of {key_bits} bits"),
+    })
+}
+
 fn remarks(row: &Row) -> Vec<String> {
     let published = |figure: Option<f64>| {
         figure.map_or(String::new(), |figure| format!(" (published {})", percent(figure)))
@@ -142,7 +156,12 @@ fn remarks(row: &Row) -> Vec<String> {
             .zip(row.linkability_floor)
             .map(|(d_sys, floor)| format!("linkability {d_sys:.2} ({floor:.2} by chance)")),
         row.queries_mean.map(|queries| format!("{queries:.1} queries")),
-        row.queries_mean.and(row.bits_recovered).map(|share| format!("{} of bits right", percent(share))),
+        row.over_capacity.map(|share| format!("{} of pairs over capacity", percent(share))),
+        work(row),
+        row.queries_mean
+            .or(row.work_bits)
+            .and(row.bits_recovered)
+            .map(|share| format!("{} of bits right", percent(share))),
         row.method.as_deref().filter(|_| row.chosen).map(|method| format!("by {}", one_line(method))),
         (row.left_out > 0).then(|| format!("{} records left out", count(row.left_out))),
     ];

@@ -38,6 +38,7 @@ pub struct Heading {
     pub faulty: bool,
     /// Whether it gives scores, and not just keys.
     pub scored: bool,
+    pub key_bits: Option<usize>,
     pub rules: Vec<Threshold>,
     pub labels: Vec<Label>,
 }
@@ -101,6 +102,7 @@ impl Heading {
         (self.silos, self.records, self.labels) = (scheme.terms().silos, setup.roster.len(), labels);
         self.faulty = setup.one_by_one;
         (self.synthetic, self.scored) = (setup.population.is_synthetic(), scheme.binding().is_none());
+        self.key_bits = scheme.binding().map(scheme::Bind::key_bits);
     }
 }
 

@@ -10,7 +10,7 @@ use crate::random::stream;
 use crate::sim::MS;
 use crate::stats::{Histogram, Linkage, equal_error_rate};
 use crate::template::Metric;
-use crate::world::{Ledger, Outcome};
+use crate::world::{Basis, Ledger, Outcome};
 
 pub(super) const UNLINKABLE: &str = "linking needs two leaked enrolments of each of several eyes; \
      put a `Leak`, a `Replace()` and another `Leak` before it";
@@ -91,6 +91,11 @@ pub struct Row {
     pub bits_recovered: Option<f64>,
     pub linkability: Option<f64>,
     pub linkability_floor: Option<f64>,
+    pub key_bits: Option<usize>,
+    pub capacity_bits: Option<f64>,
+    pub over_capacity: Option<f64>,
+    pub work_bits: Option<f64>,
+    pub work_basis: Option<Basis>,
     pub queries_mean: Option<f64>,
     pub queries_max: Option<u64>,
     pub latency_p50_ms: Option<f64>,
@@ -318,6 +323,14 @@ fn row(
         linkability: None,
         linkability_floor: None,
         linkage: None,
+        key_bits: heading.key_bits,
+        capacity_bits: [ledger]
+            .into_iter()
+            .chain(&total.ledgers)
+            .find_map(|ledger| ledger.keys.capacity_bits.get()),
+        over_capacity: ledger.keys.over_capacity.get(),
+        work_bits: ledger.keys.work_bits().map(|(bits, _)| bits),
+        work_basis: ledger.keys.work_bits().map(|(_, basis)| basis),
         queries_mean: queries_max.and(share(queries)),
         queries_max,
         latency_p50_ms: latency_ms(ledger, 0.5),

@@ -27,6 +27,7 @@ mod whole;
 
 pub use assembly::{Assemble, Assembly, Setting};
 pub use batch::Batch;
+pub(crate) use binding::Lattice;
 pub use binding::{Bind, Code, Commitment, Damage, Extractor, Lock, Offset, Points, Vault};
 pub(crate) use cohort::Cohort;
 pub use cohort::Standing;
@@ -87,6 +88,22 @@ designs! {
     Encrypted,
     TwoShare,
     Watermark,
+}
+
+impl Design {
+    /// Whether it binds a key, perhaps under layers that rewrite the template first.
+    pub(crate) fn binds(&self) -> bool {
+        match self {
+            Self::Commitment(_) | Self::Extractor(_) | Self::Vault(_) => true,
+            Self::Defended(Defended { then, .. })
+            | Self::Fragile(Fragile { then, .. })
+            | Self::Grit(Grit { then, .. })
+            | Self::SIris(SIris { then, .. })
+            | Self::Bloom(Bloom { then, .. })
+            | Self::Salted(Salted { then, .. }) => then.binds(),
+            _ => false,
+        }
+    }
 }
 
 impl Default for Design {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::identify::Searches;
+use super::keys::KeyLedger;
 use super::{Check, Event};
 use crate::scheme::{Rule, Scores};
 use crate::sim::Micros;
@@ -46,6 +47,7 @@ pub struct Ledger {
     pub bits_recovered: Mean,
     pub searches: Searches,
     pub sample: Option<Sample>,
+    pub keys: KeyLedger,
     /// By the name of the way to link, in the order in which they were tried.
     pub links: Vec<(String, Linkage)>,
     pub linked_eyes: BTreeSet<u32>,
@@ -90,7 +92,7 @@ impl Mean {
         (self.count > 0).then(|| self.sum / self.count as f64)
     }
 
-    fn merge(&mut self, other: Self) {
+    pub(super) fn merge(&mut self, other: Self) {
         self.add(other.sum, other.count);
     }
 }
@@ -165,6 +167,7 @@ impl Ledger {
             .searches
             .into_iter()
             .for_each(|(search, found)| self.searches.entry(search).or_default().merge(found));
+        self.keys.merge(other.keys);
         self.sample = self.sample.take().or(other.sample);
         other.links.iter().for_each(|(method, linkage)| self.linkage(method).merge(linkage));
         self.linked_eyes.extend(other.linked_eyes);

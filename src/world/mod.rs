@@ -10,6 +10,7 @@ mod checks;
 mod director;
 mod enrolment;
 mod identify;
+mod keys;
 mod ledger;
 mod links;
 mod narrator;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 pub use action::{Action, Assault, Share, Store, Token};
 pub use checks::Check;
+pub use keys::Basis;
 pub use ledger::{Ledger, Outcome, Sample};
 pub use links::STRANGERS;
 pub use narrator::{Event, MAX_STORY, Narration, TraceFilter};

@@ -51,6 +51,7 @@ impl Director<'_> {
                     }));
                 }
             }
+            self.note_capacities(ledger, &trials);
             self.present(ledger, series, &trials, |_, _, _| {}).await;
         }
     }

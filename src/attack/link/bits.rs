@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Linker;
+use crate::attack::Access;
 use crate::scheme::{Exposure, Scheme};
 use crate::template::{Metric, Template};
 
@@ -20,6 +21,10 @@ impl Linker for Bits {
 
     fn distance(&self, scheme: &Scheme, old: &Template, new: &Template) -> Option<f64> {
         best_aligned(old, new, scheme.setting().max_shift)
+    }
+
+    fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
+        access.lacks_bits(scheme)
     }
 }
 

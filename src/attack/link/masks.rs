@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Linker;
-use crate::scheme::{Exposure, Scheme};
+use crate::attack::keys::leaked_locks;
+use crate::scheme::{Clue, Exposure, Lock, Scheme};
 use crate::template::{Bits, Metric, Template, shifts};
 
 /// Compares which bits are masked, and reads no code bit. Eyelids are partly personal, and fragile
@@ -36,7 +37,9 @@ impl Linker for Masks {
 
     fn trace(&self, scheme: &Scheme, record: u32, exposure: &Exposure) -> Option<Template> {
         let clue = scheme.reference_clue(record, exposure, None);
-        let clue = clue.unwrap_or_else(|| scheme.unsealed(record, exposure));
+        let clue = clue
+            .or_else(|| committed(scheme, record, exposure))
+            .unwrap_or_else(|| scheme.unsealed(record, exposure));
         let (geometry, valid) = (clue.bits.geometry(), clue.bits.mask());
         let masked = match self.by {
             Likeness::Speckle => &clue.occluded & &!&patches(&clue.occluded, geometry.column_bits()),
@@ -62,6 +65,17 @@ impl Linker for Masks {
     fn candidates() -> Vec<Self> {
         [Likeness::Speckle, Likeness::Outline, Likeness::Area].map(|by| Self { by }).into()
     }
+}
+
+/// A commitment shows which bits it rests on. Where it picks reliable ones, they are as personal as the iris.
+fn committed(scheme: &Scheme, record: u32, exposure: &Exposure) -> Option<Clue> {
+    let locks = leaked_locks(scheme, record, exposure);
+    let lattice = locks.first()?.offset()?.lattice();
+    let used = locks.iter().filter_map(Lock::offset).flat_map(|offset| offset.bits.iter().flatten());
+    let size = lattice.geometry.bits();
+    let used = Bits::from_indices(size, used.map(|&(site, _)| site));
+    let occluded = &Bits::from_indices(size, lattice.sites.iter().copied()) & &!&used;
+    Some(Clue { occluded, ..Clue::partial(Template::new(lattice.geometry, Bits::zeros(size), used)) })
 }
 
 fn patches(masked: &Bits, column_bits: usize) -> Bits {

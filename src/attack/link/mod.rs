@@ -3,18 +3,24 @@
 //! A way to link implements [`Linker`]. It is one file, and one line of the list below.
 
 mod bits;
+mod keys;
 mod masks;
+mod overlap;
 mod stored;
 mod tokens;
+mod xor;
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
 pub use bits::Bits;
+pub use keys::Keys;
 pub use masks::{Likeness, Masks};
+pub use overlap::Overlap;
 use serde::{Deserialize, Serialize};
 pub use stored::Stored;
 pub use tokens::Tokens;
+pub use xor::Xor;
 
 use super::Access;
 use crate::scheme::{Exposure, Scheme};
@@ -107,6 +113,9 @@ linkers! {
     Tokens,
     Masks,
     Stored,
+    Xor,
+    Overlap,
+    Keys,
 }
 
 impl Default for Linking {

@@ -17,7 +17,8 @@ use super::execute::{Unit, execute};
 use super::language::{Fault, Place, terse, validate, walk};
 use super::outline::{Collector, Heading, Outline};
 use super::{Error, Options, Results, Scenario, Step};
-use crate::scheme::{Assemble, Assembly, Scheme};
+use crate::attack::link::Linking;
+use crate::scheme::{Assemble, Assembly, Design, Scheme};
 use crate::template::Metric;
 use crate::world::{Narration, Outcome, Setup, Watch};
 
@@ -232,6 +233,10 @@ fn learns(scenario: &Scenario, options: &Options) -> bool {
             learns |= method
                 .attack(&options.registry)
                 .is_ok_and(|attack| attack.is_none_or(|attack| attack.learns()));
+        }
+        if let Step::Link { method, .. } = step {
+            let breaks_keys = method.candidates().iter().any(|way| matches!(way, Linking::Keys(_)));
+            learns |= breaks_keys && scenario.schemes.iter().any(Design::binds);
         }
     });
     learns

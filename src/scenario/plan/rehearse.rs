@@ -30,7 +30,8 @@ impl Plan {
                     let (victims, teachers) = public.split(public.eyes() / 2, case.cast.seed);
                     (victims, Arc::new(PublicEyes::new(teachers, case.cast.seed)))
                 });
-                let is_dear = case.scheme().refinement().is_some_and(|refine| refine.cost() > DEAR_ENROLMENT);
+                let is_dear = case.scheme().binding().is_some()
+                    || case.scheme().refinement().is_some_and(|refine| refine.cost() > DEAR_ENROLMENT);
                 let roster = Roster::new(victims, true, Some(if is_dear { DEAR_RECORDS } else { RECORDS }));
                 let cast = Cast::with_roster(victims.clone(), teachers.clone(), roster, case.cast.seed);
                 let rehearsals = self.rehearsals(case, choice, &cast, options)?;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::cast::Cast;
-use crate::actors::{Actor, Charter};
+use crate::actors::{Actor, Charter, Lie};
 use crate::attack::{Access, Attack, Method, Registry};
 use crate::scenario::language::{Fault, Place, terse, walk};
 use crate::scenario::outline::Label;
@@ -246,6 +246,11 @@ impl Compiler<'_> {
                     .collect()
             }
             Step::Heal {} => vec![Action::Heal],
+            // Only decoding gives a bound key, so there is no verdict that a silo could force.
+            Step::Lie { to: Lie::Admit, silos: ref liars } if self.scheme.binding().is_some() => {
+                self.existing(liars.iter().copied().map(Actor::Silo), place);
+                Vec::new()
+            }
             Step::Lie { .. } if self.scheme.terms().joins => {
                 return Err(place.fault("a silo lies about its counts, and one of these schemes sends none; study that scheme on its own"));
             }
@@ -327,6 +332,7 @@ impl Compiler<'_> {
         let terms = self.scheme.terms();
         match step {
             Step::Enrol { .. } | Step::Replace { .. } => {
+                self.access.enrolments |= self.taps.contains(&Actor::Authority);
                 self.access.stores |= inner_tap
                     || self.taps.contains(&Actor::Authority)
                     || (hears_probes && terms.cutter == Cutter::Terminal);

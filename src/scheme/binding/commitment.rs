@@ -51,8 +51,10 @@ pub(super) enum Key {
 pub(super) struct Sketch {
     pub built: Built,
     pub key: Key,
-    /// In the order of a codeword's bits, or else those from which the reliable ones are picked.
+    /// The bits that it reads, or from which it picks the reliable ones.
     pub lattice: Lattice,
+    /// The lattice's sites in the order of a codeword's bits.
+    order: Vec<usize>,
     /// The codeword of each single message bit.
     pub basis: OnceLock<Vec<Bits>>,
     /// The size of a stored position: 0 where all records use the same.
@@ -94,19 +96,20 @@ impl Sketch {
             }
             _ => (length, 0),
         };
-        let mut lattice = Lattice::new(geometry, read);
+        let lattice = Lattice::new(geometry, read);
+        let mut order = lattice.sites.clone();
         if matches!(built, Built::Product(_)) {
-            lattice.sites.shuffle(&mut stream(0, "interleaver", &[]));
+            order.shuffle(&mut stream(0, "interleaver", &[]));
         }
         let fields: [usize; FIELDS] = [length, length, length * position_bits, HASH_BITS];
         let form = Form::new(fields.repeat(built.words()))?;
-        Ok(Self { built, key, lattice, basis: OnceLock::new(), position_bits, form })
+        Ok(Self { built, key, lattice, order, basis: OnceLock::new(), position_bits, form })
     }
 
     /// The sites of each word. Halves take turns, so that an eyelid hits both alike.
     fn words(&self, reference: &Capture) -> Vec<Vec<usize>> {
         if self.position_bits == 0 {
-            return vec![self.lattice.sites.clone()];
+            return vec![self.order.clone()];
         }
         let chosen = most_reliable(reference, &self.lattice.sites, 2 * self.built.code().length());
         (0..2).map(|half| chosen.iter().copied().skip(half).step_by(2).collect()).collect()
@@ -140,7 +143,7 @@ impl Sketch {
         let complete = fields[..FIELDS - 1].iter().flatten().all(Option::is_some);
         let [offset, mask, positions, hash] = fields;
         let site = |at: usize| match self.position_bits {
-            0 => Some(self.lattice.sites[at]),
+            0 => Some(self.order[at]),
             width => {
                 number(&positions[at * width..][..width]).filter(|&site| site < self.lattice.geometry.bits())
             }

@@ -6,6 +6,8 @@ use super::form::digits;
 use crate::template::Bits;
 
 pub(super) const HASH_BITS: usize = 256;
+/// So many bits of a hash are seldom matched by a wrong key that also decodes.
+const TELLING_BITS: usize = 24;
 
 /// SHA-256 of some bits.
 pub(super) fn hash(bits: &[bool]) -> Vec<bool> {
@@ -17,4 +19,8 @@ pub(super) fn hash(bits: &[bool]) -> Vec<bool> {
 /// Whether a key agrees with every known bit of a stored hash.
 pub(super) fn agrees(key: &[bool], stored: &[Option<bool>]) -> bool {
     hash(key).into_iter().zip(stored).all(|(bit, stored)| stored.is_none_or(|stored| stored == bit))
+}
+
+pub(super) fn is_telling(stored: &[Option<bool>]) -> bool {
+    stored.iter().flatten().count() >= TELLING_BITS
 }

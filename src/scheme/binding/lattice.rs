@@ -6,7 +6,7 @@ use crate::template::{Geometry, Template};
 /// takes about the places that it would take of one with 2,048 bits, so error rates stay alike.
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Lattice {
-    /// The index of each bit in the template.
+    /// The index of each bit in the template, rising.
     pub sites: Vec<usize>,
     /// How many it takes from each column that it uses.
     pub lanes: usize,
@@ -27,9 +27,14 @@ impl Lattice {
         Self { sites: (0..length).map(site).collect(), lanes, geometry }
     }
 
+    /// How many columns it uses. The last may not be full.
+    pub fn columns(&self) -> usize {
+        self.sites.len().div_ceil(self.lanes)
+    }
+
     /// A template's bits on the lattice, as a template with one row for each lane.
     pub fn sample(&self, template: &Template) -> Template {
-        let shape = Geometry::new(1, self.lanes, self.sites.len().div_ceil(self.lanes));
+        let shape = Geometry::new(1, self.lanes, self.columns());
         let shape = shape.expect("a lattice is no larger than its template");
         Template::from_fn(shape, |site| template.get(*self.sites.get(shape.index(site))?))
     }

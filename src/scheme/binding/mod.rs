@@ -3,6 +3,7 @@
 //! Helper data holds one or two [`Lock`]s. The tally and an attacker open them with the same code;
 //! the attacker may have only part of one.
 
+mod capacity;
 mod code;
 mod commitment;
 mod form;
@@ -51,6 +52,25 @@ pub enum Lock<'a> {
 }
 
 impl Lock<'_> {
+    /// Whether enough is known of the hash, and of what it covers, to tell the right key from others.
+    pub fn can_confirm(&self) -> bool {
+        match self {
+            Self::Offset(offset) => offset.can_check() && hash::is_telling(&offset.hash),
+            Self::Points(points) => hash::is_telling(&points.hash),
+        }
+    }
+
+    pub(crate) fn offset(&self) -> Option<&Offset<'_>> {
+        if let Self::Offset(offset) = self { Some(offset) } else { None }
+    }
+
+    pub(crate) fn lattice(&self) -> &Lattice {
+        match self {
+            Self::Offset(offset) => offset.lattice(),
+            Self::Points(points) => points.lattice(),
+        }
+    }
+
     /// If `probe` decodes to a key with the right hash, returns the reference's bits that this lays bare.
     pub fn open(&self, probe: &Template) -> Option<Template> {
         match self {

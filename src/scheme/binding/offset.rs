@@ -31,9 +31,10 @@ impl Offset<'_> {
         let coded = self.bits.iter().zip(self.code().encode(message));
         let enrolled: Vec<_> =
             coded.filter_map(|(bit, coded)| bit.map(|(site, sum)| (site, sum ^ coded))).collect();
-        // A generated key depends on every bit, so with part of a sketch its hash says nothing.
-        let can_check = self.sketch.key == Key::Generated && self.complete;
-        if can_check && !agrees(&self.sketch.generate(enrolled.iter().map(|&(_, bit)| bit)), &self.hash) {
+        if self.sketch.key == Key::Generated
+            && self.can_check()
+            && !agrees(&self.sketch.generate(enrolled.iter().map(|&(_, bit)| bit)), &self.hash)
+        {
             return None;
         }
         let mut reference = Template::blank(self.sketch.lattice.geometry);
@@ -45,12 +46,28 @@ impl Offset<'_> {
         self.sketch.built.code()
     }
 
-    /// If the code is made of blocks: the code, and where its bits lie.
-    pub(crate) fn blocks(&self) -> Option<(&HadamardReedSolomon, &Lattice)> {
-        match &self.sketch.built {
-            Built::Blocks(code) => Some((code, &self.sketch.lattice)),
-            _ => None,
+    /// A generated key depends on every bit, so with part of a sketch its hash says nothing.
+    pub(super) fn can_check(&self) -> bool {
+        self.sketch.key == Key::Bound || self.complete
+    }
+
+    /// The code, if it is made of blocks. Its bits then lie in the lattice's order.
+    pub(crate) fn blocks(&self) -> Option<&HadamardReedSolomon> {
+        if let Built::Blocks(code) = &self.sketch.built { Some(code) } else { None }
+    }
+
+    pub(crate) fn lattice(&self) -> &Lattice {
+        &self.sketch.lattice
+    }
+
+    /// For each place in the lattice's columns: the number of the codeword's bit there, and the stored sum.
+    pub(crate) fn placed(&self) -> Vec<Option<(usize, bool)>> {
+        let lattice = self.lattice();
+        let mut placed = vec![None; lattice.lanes * lattice.columns()];
+        for (at, (site, sum)) in self.bits.iter().enumerate().filter_map(|(at, &bit)| Some((at, bit?))) {
+            lattice.sites.binary_search(&site).into_iter().for_each(|place| placed[place] = Some((at, sum)));
         }
+        placed
     }
 
     /// The codeword of each single message bit.

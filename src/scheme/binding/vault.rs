@@ -43,7 +43,7 @@ pub struct Points<'a> {
     locker: &'a Locker,
     /// For each position, the words that have a point, with its value if that is known.
     pub(crate) words: Vec<Vec<(u16, Option<u16>)>>,
-    hash: Vec<Option<bool>>,
+    pub(super) hash: Vec<Option<bool>>,
 }
 
 impl Default for Vault {
