@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::campaign::Campaign;
 use super::dossiers::Dossiers;
+use super::intrusion::{Writes, overwrite};
 use super::{
     Actor, Charter, Claim, Decision, Forgeries, Message, Order, RecordId, RequestId, Series, Ticket,
 };
@@ -21,12 +22,21 @@ pub struct Attacker {
     /// By order and record, with the fingerprint of the knowledge that they came from.
     forged: BTreeMap<(u64, RecordId), (u64, Forgeries)>,
     campaigns: BTreeMap<Ticket, Campaign>,
+    /// What it has overwritten and not yet put back, by order and silo.
+    displaced: BTreeMap<Ticket, BTreeMap<u16, Writes>>,
 }
 
 impl Attacker {
     pub fn new(charter: Charter) -> Self {
         let (dossiers, bench) = (Dossiers::new(charter.clone()), Bench::new(charter.seed));
-        Self { charter, dossiers, bench, forged: BTreeMap::new(), campaigns: BTreeMap::new() }
+        Self {
+            charter,
+            dossiers,
+            bench,
+            forged: BTreeMap::new(),
+            campaigns: BTreeMap::new(),
+            displaced: BTreeMap::new(),
+        }
     }
 
     fn public(&self, order: &Order) -> Public {
@@ -114,7 +124,10 @@ impl Role<Message> for Attacker {
                 });
             }
             Message::Overheard { login, message } => {
-                self.dossiers.overhear(&message, login);
+                // What it has planted itself is no news of the victim.
+                if self.displaced.is_empty() || login.is_some() {
+                    self.dossiers.overhear(&message, login);
+                }
                 self.campaigns.values_mut().for_each(|campaign| campaign.overhear(&message));
             }
             Message::Forge { ticket, order } => match order.round {
@@ -134,6 +147,14 @@ impl Role<Message> for Attacker {
                 out.hand(Actor::World, Message::Linked { ticket, distances });
             }
             Message::Forget => self.dossiers = Dossiers::new(self.charter.clone()),
+            Message::Tamper { ticket, intrusion } => {
+                self.displaced
+                    .insert(ticket, intrusion.carry_out(ticket, &self.charter, &mut self.dossiers, out));
+            }
+            Message::Restore { ticket, of } => {
+                overwrite(self.displaced.remove(&of).unwrap_or_default(), out);
+                out.hand(Actor::World, Message::Tampered { ticket, claims: Arc::default() });
+            }
             Message::Silence => {
                 for ticket in self.campaigns.keys().copied().collect::<Vec<_>>() {
                     self.hear(ticket, None, out);

@@ -43,6 +43,14 @@ impl Dossiers {
         last_two.collect()
     }
 
+    /// The newest version of a record of which a piece is known.
+    pub fn stored(&self, record: RecordId) -> Option<(Version, &Exposure)> {
+        let mut known = self.knowledge.get(&record)?.references.iter();
+        known
+            .rfind(|(_, exposure)| !exposure.pieces.is_empty())
+            .map(|(&version, exposure)| (version, exposure))
+    }
+
     pub fn file(&mut self, record: RecordId, version: Version, exposure: Exposure) {
         let knowledge = self.knowledge.entry(record).or_default();
         knowledge.token = exposure.token.or(knowledge.token);

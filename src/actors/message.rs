@@ -3,7 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Actor, Lie, RecordId, RequestId, Ticket, Version};
+use super::intrusion::Writes;
+use super::{Actor, Intrusion, Lie, RecordId, RequestId, Ticket, Version};
 use crate::attack::link::{Distances, Linking};
 use crate::attack::{Attack, Work};
 use crate::scheme::{Answer, Batch, Custody, Exposure, Layout, Piece, Query, Rule, Scores, Secret, Standing};
@@ -67,6 +68,14 @@ pub enum Message {
     Link { ticket: Ticket, method: Linking, pairs: Arc<[[RecordId; 2]]> },
     /// Attacker to world.
     Linked { ticket: Ticket, distances: Distances },
+    /// World to attacker.
+    Tamper { ticket: Ticket, intrusion: Arc<Intrusion> },
+    /// Attacker to silo.
+    Overwrite(Arc<Writes>),
+    /// Attacker to world: the records that it has changed, each with its own probe if it has one.
+    Tampered { ticket: Ticket, claims: Arc<[Claim]> },
+    /// World to attacker: put back what that order displaced.
+    Restore { ticket: Ticket, of: Ticket },
 
     /// An actor's own timer, for one of its jobs.
     Timeout(u64),
@@ -206,6 +215,9 @@ impl Message {
             | Self::Forged { ticket, .. }
             | Self::Link { ticket, .. }
             | Self::Linked { ticket, .. }
+            | Self::Tamper { ticket, .. }
+            | Self::Tampered { ticket, .. }
+            | Self::Restore { ticket, .. }
             | Self::Issued { version: ticket, .. }
             | Self::Store { version: ticket, .. }
             | Self::Equip { version: ticket, .. }

@@ -17,6 +17,7 @@ mod authority;
 mod campaign;
 mod cutting;
 mod dossiers;
+mod intrusion;
 mod message;
 mod shelf;
 mod silo;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 
 pub use attacker::Attacker;
 pub use authority::Authority;
+pub use intrusion::Intrusion;
 pub use message::*;
 use serde::{Deserialize, Serialize};
 pub use silo::{Lie, Silo};

@@ -38,6 +38,12 @@ impl Silo {
         Self { charter, shelf: Shelf::new(), writing: BTreeMap::new(), lie: None }
     }
 
+    fn shelve(&mut self, record: RecordId, version: Version, number: usize, piece: &Arc<Piece>) {
+        let Some(held) = self.shelf.place(record, version) else { return };
+        held.retain(|(other, _)| *other != number);
+        held.push((number, piece.clone()));
+    }
+
     fn answer(&self, request: RequestId, piece: usize, asks: &[(RecordId, Version, Query)]) -> Message {
         let answer = |(place, (record, version, query)): (usize, &(RecordId, Version, Query))| {
             let held = self
@@ -86,9 +92,7 @@ impl Role<Message> for Silo {
             Message::Timeout(version) => {
                 let Some(pieces) = self.writing.remove(&version) else { return };
                 for (record, number, piece) in pieces.iter() {
-                    let Some(held) = self.shelf.place(*record, version) else { continue };
-                    held.retain(|(other, _)| other != number);
-                    held.push((*number, piece.clone()));
+                    self.shelve(*record, version, *number, piece);
                 }
                 out.send(Actor::Authority, Message::Done { version, phase: Phase::Store });
             }
@@ -108,6 +112,11 @@ impl Role<Message> for Silo {
                     )
                 });
                 out.hand(from, Message::Loot { ticket, loot: loot.collect() });
+            }
+            Message::Overwrite(writes) => {
+                writes.iter().for_each(|(record, version, number, piece)| {
+                    self.shelve(*record, *version, *number, piece)
+                });
             }
             Message::Corrupt(lie) => self.lie = lie,
             _ => {}

@@ -17,6 +17,7 @@ pub mod link;
 mod occlusion;
 mod preimage;
 mod stolen_token;
+mod tamper;
 mod wolf;
 
 use std::sync::Arc;
@@ -34,6 +35,7 @@ pub use occlusion::Occlusion;
 pub use preimage::Preimage;
 use serde::{Deserialize, Serialize};
 pub use stolen_token::StolenToken;
+pub use tamper::Tampering;
 pub use wolf::Wolf;
 
 /// The best attack that the attacker's knowledge and budget allow, chosen on public eyes.

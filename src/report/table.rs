@@ -155,6 +155,7 @@ fn remarks(row: &Row) -> Vec<String> {
         row.linkability
             .zip(row.linkability_floor)
             .map(|(d_sys, floor)| format!("linkability {d_sys:.2} ({floor:.2} by chance)")),
+        row.bits_used.map(|bits| format!("{} bits used", count(bits.round() as u64))),
         row.queries_mean.map(|queries| format!("{queries:.1} queries")),
         row.over_capacity.map(|share| format!("{} of pairs over capacity", percent(share))),
         work(row),

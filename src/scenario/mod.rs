@@ -43,7 +43,7 @@ pub use crate::actors::{Actor, Lie};
 use crate::attack::Registry;
 use crate::population::Population;
 pub use crate::sim::Network;
-pub use crate::world::{Basis, Check, Event, Sample, Store, Token, TraceFilter};
+pub use crate::world::{Basis, Captures, Check, Event, GainMap, Sample, Store, Token, TraceFilter};
 
 /// Told the name of a stage, how much of it is done, and its size. It may be called from any thread.
 pub type Progress = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;

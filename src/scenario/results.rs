@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::outline::{Heading, Outline};
-use super::{Check, Event, Kind, Sample, Scenario, judge, searches};
+use super::{Check, Event, GainMap, Kind, Sample, Scenario, judge, searches};
 use crate::random::stream;
 use crate::sim::MS;
 use crate::stats::{Histogram, Linkage, equal_error_rate};
@@ -89,6 +89,7 @@ pub struct Row {
     pub gain_over_wolf: Option<f64>,
     pub bits_known: Option<f64>,
     pub bits_recovered: Option<f64>,
+    pub bits_used: Option<f64>,
     pub linkability: Option<f64>,
     pub linkability_floor: Option<f64>,
     pub key_bits: Option<usize>,
@@ -118,6 +119,9 @@ pub struct Row {
     /// One attack on the first record. For loaded eyes, only if the options allow it.
     #[serde(skip)]
     pub sample: Option<Sample>,
+    /// How the first record was refined. For loaded eyes, only if the options allow it.
+    #[serde(skip)]
+    pub gain_map: Option<GainMap>,
 }
 
 /// How one expectation fared.
@@ -320,6 +324,8 @@ fn row(
         gain_over_wolf: share(hits.accepted).zip(wolf_rate).map(|(rate, wolf)| rate - wolf),
         bits_known: ledger.bits_known.get(),
         bits_recovered: ledger.bits_recovered.get(),
+        bits_used: ledger.bits_used.get(),
+        gain_map: ledger.gain_map.clone(),
         linkability: None,
         linkability_floor: None,
         linkage: None,

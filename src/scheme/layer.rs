@@ -76,6 +76,11 @@ pub trait Distort: Any + Send + Sync {
         self.undo(rewritten, token).into()
     }
 
+    /// A pattern in `rewritten` that is the same under every token, if it leaves one.
+    fn residue(&self, _rewritten: &Template) -> Option<Template> {
+        None
+    }
+
     /// Roughly how many plain comparisons one rewritten probe costs.
     fn cost(&self) -> f64;
 }

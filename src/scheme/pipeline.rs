@@ -125,6 +125,11 @@ impl Scheme {
         self.layers.seals.iter().any(|seal| seal.uses_token())
     }
 
+    /// Whether what the silos hold is a template with a watermark in its bits.
+    pub fn has_mark(&self) -> bool {
+        self.layers.seals.last().is_some_and(|seal| !seal.keeps_scores())
+    }
+
     /// Whether the tally holds a key.
     pub fn has_keys(&self) -> bool {
         !self.layers.seals.is_empty()
@@ -162,7 +167,17 @@ impl Scheme {
             [self.has_tokens(), self.has_keys()].map(|used| used.then(|| Secret::draw(random)));
         let refined = self.refinement().map(|refine| refine.refine(captures, random));
         let reference = refined.as_ref().unwrap_or(&captures[0]);
-        let mut stored = match self.distortion().zip(token) {
+        let stored = self.protect(reference, Occasion { record, now, token, key }, random);
+        let (pieces, layout) = self.divide(&stored, random);
+        let checked = self.setting.defences.check_counts && !self.terms.blind;
+        let sizes = pieces.iter().filter(|_| checked).filter_map(|piece| piece.size()).collect();
+        let (custody, reference) = (Custody { key, sizes }, reference.template.clone());
+        Enrolment { pieces, layout, custody, token, reference, stored }
+    }
+
+    /// A reference as it is stored: rewritten, bound and sealed.
+    pub fn protect(&self, reference: &Capture, occasion: Occasion, random: &mut Random) -> Template {
+        let mut stored = match self.distortion().zip(occasion.token) {
             Some((distort, token)) => distort.reference(reference, token),
             None => reference.template.clone(),
         };
@@ -171,13 +186,20 @@ impl Scheme {
             stored = bind.bind(&Capture { template: stored, response }, random);
         }
         for seal in &self.layers.seals {
-            stored = seal.seal(&stored, Occasion { record, now, token, key });
+            stored = seal.seal(&stored, occasion);
         }
-        let (pieces, layout) = self.divide(&stored, random);
-        let checked = self.setting.defences.check_counts && !self.terms.blind;
-        let sizes = pieces.iter().filter(|_| checked).filter_map(|piece| piece.size()).collect();
-        let (custody, reference) = (Custody { key, sizes }, reference.template.clone());
-        Enrolment { pieces, layout, custody, token, reference, stored }
+        stored
+    }
+
+    /// Some pieces of a record, as they would be if they held another stored template.
+    pub fn refill(
+        &self,
+        pieces: &BTreeMap<usize, Arc<Piece>>,
+        stored: &Template,
+        random: &mut Random,
+    ) -> Vec<(usize, Arc<Piece>)> {
+        let both = pieces.iter().zip(self.storage.refill(pieces, stored, random));
+        both.map(|((&number, old), new)| (number, Arc::new(Piece { blind: old.blind, ..new }))).collect()
     }
 
     /// Deals a stored template into pieces.

@@ -1,5 +1,6 @@
 //! The paper's partial templates.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -144,6 +145,12 @@ impl Pieces {
         pieces.into_iter().map(|bits| Positions::new(self.pad(&bits).count_ones(), bits)).collect()
     }
 
+    fn piece(&self, template: &Template, positions: &Arc<Positions>) -> Piece {
+        let padded = self.split.padding == Padding::Reference;
+        let reference = Reference::new(template.restricted(&self.reach(positions, padded)));
+        Piece { content: Content::Bits { reference, positions: positions.clone(), padded }, blind: None }
+    }
+
     /// Every position that some shift brings to one of `positions`.
     fn pad(&self, positions: &Bits) -> Bits {
         let column = self.geometry.column_bits() as isize;
@@ -197,12 +204,20 @@ impl Storage for Pieces {
 
     fn divide(&self, template: &Template, random: &mut Random) -> (Vec<Piece>, Layout) {
         let layout = self.fixed.clone().unwrap_or_else(|| self.layout(template, random));
-        let padded = self.split.padding == Padding::Reference;
-        let piece = |positions: &Arc<Positions>| {
-            let reference = Reference::new(template.restricted(&self.reach(positions, padded)));
-            Piece { content: Content::Bits { reference, positions: positions.clone(), padded }, blind: None }
+        (layout.iter().map(|positions| self.piece(template, positions)).collect(), layout)
+    }
+
+    fn refill(
+        &self,
+        pieces: &BTreeMap<usize, Arc<Piece>>,
+        template: &Template,
+        _: &mut Random,
+    ) -> Vec<Piece> {
+        let refilled = |piece: &Arc<Piece>| match &piece.content {
+            Content::Bits { positions, .. } => self.piece(template, positions),
+            Content::Shares(_) => unreachable!("a split makes only pieces of bits"),
         };
-        (layout.iter().map(piece).collect(), layout)
+        pieces.values().map(refilled).collect()
     }
 
     fn cut(&self, probes: &Arc<Batch>, layout: &Layout, _: &mut Random) -> Vec<Query> {

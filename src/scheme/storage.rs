@@ -1,5 +1,6 @@
 //! What silos hold, what they are asked, and what they answer.
 
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -19,6 +20,17 @@ pub trait Storage: Send + Sync + 'static {
 
     /// The pieces, and the layout that whoever cuts up probes needs.
     fn divide(&self, template: &Template, random: &mut Random) -> (Vec<Piece>, Layout);
+
+    /// Some pieces of a record, as they would be if they held another template.
+    fn refill(
+        &self,
+        pieces: &BTreeMap<usize, Arc<Piece>>,
+        template: &Template,
+        random: &mut Random,
+    ) -> Vec<Piece> {
+        let (all, _) = self.divide(template, random);
+        pieces.keys().map(|&number| all[number].clone()).collect()
+    }
 
     /// The query for each piece. The result for one layout must be right for every record that has it.
     fn cut(&self, probes: &Arc<Batch>, layout: &Layout, random: &mut Random) -> Vec<Query>;

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Pool;
 use crate::actors::{Actor, Lie, RecordId};
-use crate::attack::Attack;
 use crate::attack::link::Linking;
+use crate::attack::{Attack, Tampering};
 use crate::random::stream;
 use crate::sim::{Micros, Network};
 
@@ -26,6 +26,7 @@ pub enum Action {
     },
     Genuine {
         ledger: usize,
+        captures: Captures,
     },
     Impostor {
         ledger: usize,
@@ -56,6 +57,11 @@ pub enum Action {
         ledger: usize,
         /// Each with its name.
         methods: Vec<(String, Linking)>,
+    },
+    Tamper {
+        ledger: usize,
+        how: Tampering,
+        silos: Vec<u16>,
     },
     UseRule(usize),
     Network(Network),
@@ -99,6 +105,16 @@ pub enum Store {
     Terminal,
     /// The users' tokens.
     Tokens,
+}
+
+/// Which of its eye's captures a record meets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Captures {
+    /// Those that its reference was not built from.
+    #[default]
+    Unseen,
+    /// Those that it was built from.
+    Training,
 }
 
 /// Whose token an impostor holds.

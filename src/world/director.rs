@@ -89,13 +89,14 @@ impl<'a> Director<'a> {
             Action::Enrol => self.enrol().await,
             Action::Replace { share, only_leaked, wrap } => self.replace(share, only_leaked, wrap).await,
             Action::Revoke { share, only_leaked } => self.revoke(share, only_leaked).await,
-            Action::Genuine { ledger } => self.genuine(ledger).await,
+            Action::Genuine { ledger, captures } => self.genuine(ledger, captures).await,
             Action::Impostor { ledger, ref pool, token } => self.impostor(ledger, pool, token).await,
             Action::Identify { ledger, ref pool } => self.identify(ledger, pool).await,
             Action::Trawl { ledger, assault, rule } => self.trawl(ledger, assault, rule).await,
             Action::Leak { ref from, share } => self.leak(from, share).await,
             Action::Attack { ledger, assault, rule } => self.attack(ledger, assault, rule).await,
             Action::Link { ledger, ref methods } => self.link(ledger, methods).await,
+            Action::Tamper { ledger, how, ref silos } => self.tamper(ledger, how, silos).await,
             Action::Wait(time) => {
                 drop(self.ask(Actor::World, Route::Timer(time), Vec::new(), Message::Timeout).await)
             }

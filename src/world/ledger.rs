@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::identify::Searches;
 use super::keys::KeyLedger;
-use super::{Check, Event};
+use super::{Check, Event, GainMap};
 use crate::scheme::{Rule, Scores};
 use crate::sim::Micros;
 use crate::stats::{ByEye, Histogram, Hits, Linkage};
@@ -48,6 +48,9 @@ pub struct Ledger {
     pub searches: Searches,
     pub sample: Option<Sample>,
     pub keys: KeyLedger,
+    /// The bits that each genuine trial of a refined reference compared.
+    pub bits_used: Mean,
+    pub gain_map: Option<GainMap>,
     /// By the name of the way to link, in the order in which they were tried.
     pub links: Vec<(String, Linkage)>,
     pub linked_eyes: BTreeSet<u32>,
@@ -169,6 +172,8 @@ impl Ledger {
             .for_each(|(search, found)| self.searches.entry(search).or_default().merge(found));
         self.keys.merge(other.keys);
         self.sample = self.sample.take().or(other.sample);
+        self.bits_used.merge(other.bits_used);
+        self.gain_map = self.gain_map.take().or(other.gain_map);
         other.links.iter().for_each(|(method, linkage)| self.linkage(method).merge(linkage));
         self.linked_eyes.extend(other.linked_eyes);
     }

@@ -35,11 +35,19 @@ impl Director<'_> {
         }
     }
 
-    /// A record with itself, and with the next records of other eyes.
+    /// A record with itself, and with some of other eyes.
     fn pairs(&self, records: &[RecordId], at: usize) -> impl Iterator<Item = [RecordId; 2]> {
+        let record = records[at];
+        [record]
+            .into_iter()
+            .chain(self.strangers(records, at).take(STRANGERS))
+            .map(move |other| [record, other])
+    }
+
+    /// The records that are not of one record's eye, from the next on and round again.
+    pub fn strangers(&self, records: &[RecordId], at: usize) -> impl Iterator<Item = RecordId> {
         let (record, roster) = (records[at], &self.setup.roster);
         let others = records[at..].iter().chain(&records[..at]).copied();
-        let strangers = others.filter(move |&other| roster.eye(other) != roster.eye(record)).take(STRANGERS);
-        [record].into_iter().chain(strangers).map(move |other| [record, other])
+        others.filter(move |&other| roster.eye(other) != roster.eye(record))
     }
 }

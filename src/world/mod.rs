@@ -15,20 +15,23 @@ mod ledger;
 mod links;
 mod narrator;
 mod pool;
+mod refinement;
 mod roster;
 mod stage;
+mod tampering;
 mod trials;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use action::{Action, Assault, Share, Store, Token};
+pub use action::{Action, Assault, Captures, Share, Store, Token};
 pub use checks::Check;
 pub use keys::Basis;
 pub use ledger::{Ledger, Outcome, Sample};
 pub use links::STRANGERS;
 pub use narrator::{Event, MAX_STORY, Narration, TraceFilter};
 pub use pool::{Form, Pool};
+pub use refinement::GainMap;
 pub use roster::Roster;
 
 use crate::actors::{Charter, RecordId};

@@ -27,6 +27,8 @@ pub(super) struct Stage {
     pub liars: BTreeSet<u16>,
     /// Whether any ever has.
     pub has_lied: bool,
+    /// How many changes the attacker has made to the silos, and not yet undone.
+    pub intrusions: usize,
     scheme: Arc<Scheme>,
     rule: Rule,
     errands: BTreeMap<Ticket, Errand>,
@@ -86,6 +88,7 @@ impl Stage {
             taps: BTreeSet::new(),
             liars: BTreeSet::new(),
             has_lied: false,
+            intrusions: 0,
             scheme: setup.charter.scheme.clone(),
             rule: setup.rules[0],
             errands: BTreeMap::new(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::checks::{Hearing, wrong_acceptance};
 use super::director::Director;
-use super::{Check, Form, Pool, Token};
+use super::{Captures, Check, Form, Pool, Token};
 use crate::actors::{Actor, Claim, Finding, Message, RecordId, Series};
 use crate::random::stream;
 use crate::scheme::{Batch, Secret};
@@ -29,7 +29,7 @@ impl Trials {
 }
 
 impl Director<'_> {
-    pub async fn genuine(&self, ledger: usize) {
+    pub async fn genuine(&self, ledger: usize, which: Captures) {
         let (form, series) = (self.form(), Series::Genuine(self.next_series()));
         let mut last_eye: Option<(u32, Vec<Capture>)> = None;
         for records in self.present_records(ledger).chunks(if self.setup.one_by_one { 1 } else { 8 }) {
@@ -40,8 +40,9 @@ impl Director<'_> {
                 let (_, captures) =
                     last_eye.get_or_insert_with(|| (eye, self.setup.population.eye(eye as usize)));
                 let used = self.captures_in_use(record);
-                let others: Vec<usize> =
-                    (0..captures.len()).filter(|capture| !used.contains(capture)).collect();
+                let others: Vec<usize> = (0..captures.len())
+                    .filter(|capture| used.contains(capture) == (which == Captures::Training))
+                    .collect();
                 for batch in others.chunks(form.batch()) {
                     let probes = form.pack(batch.iter().map(|&capture| captures[capture].clone()));
                     trials.push(Trials::all(Claim {
@@ -52,6 +53,7 @@ impl Director<'_> {
                 }
             }
             self.note_capacities(ledger, &trials);
+            self.measure_refinement(ledger, &trials);
             self.present(ledger, series, &trials, |_, _, _| {}).await;
         }
     }
@@ -206,7 +208,7 @@ impl Director<'_> {
             claims.iter().zip(floors).zip(&*findings).zip(&*decisions)
         {
             let hearing = Hearing { claim, floor, finding, decision, rule, time };
-            let honest = !stage.has_lied && !scheme.terms().skips_missing;
+            let honest = !stage.has_lied && stage.intrusions == 0 && !scheme.terms().skips_missing;
             let broken = wrong_acceptance(scheme, stage.book.page(claim.record), &hearing);
             if let Some(check) = broken.filter(|&check| honest || check != Check::WrongScore) {
                 stage.violate(check, || {

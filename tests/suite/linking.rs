@@ -14,7 +14,7 @@ fn linkage(mated: impl IntoIterator<Item = f64>, non_mated: impl IntoIterator<It
     linkage
 }
 
-pub fn d_sys(results: &Results, scheme: usize, label: &str) -> f64 {
+fn d_sys(results: &Results, scheme: usize, label: &str) -> f64 {
     results.row(scheme, label).unwrap().linkability.unwrap()
 }
 

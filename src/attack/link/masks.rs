@@ -28,8 +28,9 @@ pub enum Likeness {
     Area,
 }
 
-/// So many masked columns in a row are a patch.
-const PATCH_COLUMNS: isize = 6;
+/// A run of masked columns is a patch if it is at least this long, and scattered bits would seldom make it.
+const PATCH_COLUMNS: std::ops::RangeInclusive<f64> = 6.0..=32.0;
+const SELDOM: f64 = 0.01;
 
 impl Linker for Masks {
     /// The mask as a code, valid where it is known.
@@ -42,7 +43,7 @@ impl Linker for Masks {
             .unwrap_or_else(|| scheme.unsealed(record, exposure));
         let (geometry, valid) = (clue.bits.geometry(), clue.bits.mask());
         let masked = match self.by {
-            Likeness::Speckle => &clue.occluded & &!&patches(&clue.occluded, geometry.column_bits()),
+            Likeness::Speckle => &clue.occluded & &!&patches(&clue.occluded, valid, geometry.column_bits()),
             Likeness::Outline | Likeness::Area => clue.occluded.clone(),
         };
         let known = valid | &masked;
@@ -78,8 +79,10 @@ fn committed(scheme: &Scheme, record: u32, exposure: &Exposure) -> Option<Clue> 
     Some(Clue { occluded, ..Clue::partial(Template::new(lattice.geometry, Bits::zeros(size), used)) })
 }
 
-fn patches(masked: &Bits, column_bits: usize) -> Bits {
-    let steps = (1..PATCH_COLUMNS).map(|columns| columns * column_bits as isize);
+fn patches(masked: &Bits, valid: &Bits, column_bits: usize) -> Bits {
+    let density = masked.count_ones() as f64 / (masked.count_ones() + valid.count_ones() + 1) as f64;
+    let run = (libm::log(SELDOM) / libm::log(density)).clamp(*PATCH_COLUMNS.start(), *PATCH_COLUMNS.end());
+    let steps = (1..run as isize).map(|columns| columns * column_bits as isize);
     let ends = steps.clone().fold(masked.clone(), |ends, by| &ends & &masked.rotated(by));
     steps.fold(ends.clone(), |patches, by| &patches | &ends.rotated(-by))
 }
@@ -89,7 +92,7 @@ fn share_of_ones(template: &Template) -> f64 {
 }
 
 /// Pearson's, over the jointly valid bits. `None` if either side is constant there.
-fn correlation(a: &Template, b: &Template) -> Option<f64> {
+pub(super) fn correlation(a: &Template, b: &Template) -> Option<f64> {
     let valid = a.mask() & b.mask();
     let (in_a, in_b) = (a.code() & &valid, b.code() & &valid);
     let [all, a, b, both] = [&valid, &in_a, &in_b, &(&in_a & &in_b)].map(|bits| bits.count_ones() as f64);

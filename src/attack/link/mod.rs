@@ -6,6 +6,7 @@ mod bits;
 mod keys;
 mod masks;
 mod overlap;
+mod residue;
 mod stored;
 mod tokens;
 mod xor;
@@ -17,6 +18,7 @@ pub use bits::Bits;
 pub use keys::Keys;
 pub use masks::{Likeness, Masks};
 pub use overlap::Overlap;
+pub use residue::Residue;
 use serde::{Deserialize, Serialize};
 pub use stored::Stored;
 pub use tokens::Tokens;
@@ -112,6 +114,7 @@ linkers! {
     Bits,
     Tokens,
     Masks,
+    Residue,
     Stored,
     Xor,
     Overlap,

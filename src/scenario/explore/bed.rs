@@ -54,7 +54,7 @@ pub fn miniatures(scenario: &Scenario, records: usize, options: &Options) -> Res
         };
         let mut steps = Shrinker { scenario, heading, setup, records }.steps(&scenario.steps);
         if !scenario.labels().iter().any(|(_, kind)| *kind == Kind::Genuine) {
-            steps.push(Step::Genuine { label: "explored genuine".into() });
+            steps.push(Step::Genuine { label: "explored genuine".into(), captures: Default::default() });
         }
         let small = Scenario {
             population,

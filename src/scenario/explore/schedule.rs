@@ -26,7 +26,7 @@ pub fn disturbed(steps: &[Step], silos: u16, random: &mut Random) -> Vec<Step> {
     let calm = [
         Step::Network(Network::default()),
         Step::Wait { ms: CALM_MS },
-        Step::Genuine { label: "after the faults".into() },
+        Step::Genuine { label: "after the faults".into(), captures: Default::default() },
     ];
     disturbed.extend(calm);
     disturbed

@@ -80,6 +80,8 @@ pub enum Figure {
     BitsRecovered,
     /// D_sys: how well two enrolments of one eye can be linked, from 0 to 1.
     Linkability,
+    /// The mean number of bits that genuine trials of a refined reference compared. This is a count.
+    BitsUsed,
     /// The most queries that a trial made. This is a count, not a share.
     Queries,
 }

@@ -4,10 +4,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Place, Rule};
 use crate::actors::{Actor, Lie};
-use crate::attack::Method;
 use crate::attack::link::Linking;
+use crate::attack::{Method, Tampering};
 use crate::sim::Network;
-use crate::world::{Store, Token};
+use crate::world::{Captures, Store, Token};
 
 /// One step. `docs/scenarios.md` says what each field means.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,8 +21,12 @@ pub enum Step {
         #[serde(default)]
         limit: Option<usize>,
     },
-    /// Each record meets every capture of its eye that its reference was not built from.
-    Genuine { label: String },
+    /// Each record meets every capture of its eye that its reference was not built from, or those that it was.
+    Genuine {
+        label: String,
+        #[serde(default)]
+        captures: Captures,
+    },
     /// Each record meets every capture of the other enrolled eyes, or `limit` pairs in all.
     Impostor {
         label: String,
@@ -77,6 +81,14 @@ pub enum Step {
         label: String,
         #[serde(default)]
         method: Linking,
+    },
+    /// The attacker reads and rewrites these silos, or all; one login is tried for each record; and
+    /// the silos are put back as they were.
+    Tamper {
+        label: String,
+        how: Tampering,
+        #[serde(default)]
+        silos: Vec<u16>,
     },
     /// Another rule comes into force.
     UseRule { rule: RuleChoice },
@@ -143,11 +155,11 @@ pub enum RuleChoice {
 impl Step {
     pub(crate) fn label(&self) -> Option<(&str, Kind)> {
         match self {
-            Self::Genuine { label } => Some((label, Kind::Genuine)),
+            Self::Genuine { label, .. } => Some((label, Kind::Genuine)),
             Self::Impostor { label, .. } => Some((label, Kind::Impostor)),
             Self::Identify { label, method: None, .. } => Some((label, Kind::Identify)),
             Self::Identify { label, .. } => Some((label, Kind::Trawl)),
-            Self::Attack { label, .. } => Some((label, Kind::Attack)),
+            Self::Attack { label, .. } | Self::Tamper { label, .. } => Some((label, Kind::Attack)),
             Self::Link { label, .. } => Some((label, Kind::Link)),
             _ => None,
         }

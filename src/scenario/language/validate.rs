@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::syntax::offer;
 use super::{Expectation, Eyes, Fault, Figure, Kind, Place, Rule, RuleChoice, Scenario, Step};
 use crate::actors::Actor;
-use crate::attack::Registry;
+use crate::attack::{Registry, Tampering};
 use crate::sim::Network;
 use crate::world::Store;
 
@@ -246,6 +246,9 @@ impl Steps<'_> {
                     &place.field("method"),
                 )
             }
+            Step::Tamper { how: Tampering::Damage { share }, .. } => {
+                fraction("share", *share, &place.field("how"))
+            }
             Step::UseRule { rule: RuleChoice::Index(at) } => {
                 index("rule", Some(*at), self.scenario.rules.len(), place)
             }
@@ -292,9 +295,13 @@ impl Names {
         let (label, bounds, scheme, rule, is_share) = match expectation {
             Expectation::Digest(_) => return Ok(()),
             Expectation::Violation { scheme, .. } => return index("scheme", *scheme, self.schemes, place),
-            Expectation::Rate { label, at_least, at_most, of, scheme, rule, .. } => {
-                (label, [*at_least, *at_most], scheme, rule, *of != Figure::Queries)
-            }
+            Expectation::Rate { label, at_least, at_most, of, scheme, rule, .. } => (
+                label,
+                [*at_least, *at_most],
+                scheme,
+                rule,
+                !matches!(of, Figure::Queries | Figure::BitsUsed),
+            ),
             Expectation::Ratio { label, to, at_least, at_most, scheme, to_scheme, rule, .. } => {
                 self.label(to, &place.field("to"))?;
                 index("to_scheme", *to_scheme, self.schemes, place)?;

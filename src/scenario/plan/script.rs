@@ -1,6 +1,7 @@
 //! Resolving steps for one scheme: which apply, what the attacker has by each, and what they cost.
 
 mod link;
+mod tamper;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -167,7 +168,7 @@ impl Compiler<'_> {
             .unwrap_or(0);
         Ok(match *step {
             Step::Enrol { .. } => vec![Action::Enrol],
-            Step::Genuine { .. } => vec![Action::Genuine { ledger }],
+            Step::Genuine { captures, .. } => vec![Action::Genuine { ledger, captures }],
             Step::Impostor { limit, token, .. } => {
                 let pool = self.cast.pool(limit, Form::of(&self.scheme, self.script.setup.one_by_one));
                 vec![Action::Impostor { ledger, pool, token }]
@@ -201,6 +202,7 @@ impl Compiler<'_> {
             Step::Forget {} => self.forget(),
             Step::Attack { ref method, attempts, .. } => self.attack(method, attempts, ledger, place)?,
             Step::Link { ref method, .. } => self.link(method, ledger, place)?,
+            Step::Tamper { how, ref silos, .. } => self.tamper(how, silos, ledger, place)?,
             Step::UseRule { rule: RuleChoice::Index(index) } => self.use_rule(index),
             Step::UseRule { rule: RuleChoice::Spelled(rule) } => {
                 self.use_rule(self.rules.iter().position(|known| *known == rule).unwrap_or(0))

@@ -100,11 +100,8 @@ impl Distort for Filters {
     /// Any order of a block's words gives the same filter. This takes the likeliest for an eye.
     fn undo(&self, rewritten: &Template, token: Secret) -> Template {
         let (key, mut template) = (self.key(token), Template::blank(self.captured));
-        let ones = rewritten.code() & rewritten.mask();
-        let words_of = |&(column, flip): &(usize, usize)| -> Vec<usize> {
-            let is_set =
-                |&row: &usize| (0..2).any(|plane| ones.get(self.stored.index(Site { plane, row, column })));
-            (0..self.stored.rows()).filter(is_set).map(|row| row ^ flip).collect()
+        let words_of = |&(column, flip): &(usize, usize)| {
+            self.members(rewritten, column).map(|word| word ^ flip).collect()
         };
         for (band, offsets) in self.bands.iter().enumerate() {
             let blocks: Vec<Vec<usize>> =
@@ -120,6 +117,17 @@ impl Distort for Filters {
             }
         }
         template
+    }
+
+    /// The bits in which each filter's words differ from each other, which flipping doesn't change.
+    fn residue(&self, rewritten: &Template) -> Option<Template> {
+        let varying = |column| {
+            let mut words = self.members(rewritten, column);
+            words.next().map(|first| words.fold(0, |varying, word| varying | (word ^ first)))
+        };
+        let varying: Vec<Option<usize>> = (0..self.stored.columns()).map(varying).collect();
+        let geometry = Geometry::new(1, self.word_bits, varying.len()).ok().filter(|_| !self.shuffle)?;
+        Some(Template::from_fn(geometry, |site| Some(varying[site.column]? >> site.row & 1 == 1)))
     }
 
     fn cost(&self) -> f64 {
@@ -139,6 +147,13 @@ impl Filters {
             .into_iter()
             .map(|place| (place, random.random_range(0..1_u32 << self.word_bits) as usize))
             .collect()
+    }
+
+    /// The words that are known to be in one filter.
+    fn members(&self, filters: &Template, column: usize) -> impl Iterator<Item = usize> {
+        let holds =
+            move |row, plane| filters.get(self.stored.index(Site { plane, row, column })) == Some(true);
+        (0..self.stored.rows()).filter(move |&row| holds(row, 0) || holds(row, 1))
     }
 
     fn plane(&self, plane: usize) -> Bits {

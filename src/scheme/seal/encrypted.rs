@@ -68,7 +68,7 @@ impl Seal for Cipher {
 
     /// The stored bits need not fill the last word, so this encrypts again in place of decrypting bytes.
     fn open(&self, sealed: &Template, occasion: Occasion) -> Option<Template> {
-        let ((body, tag), key) = (self.0.parts(sealed), occasion.key?);
+        let ((body, tag), key) = (self.0.parts(sealed)?, occasion.key?);
         let plain = &body ^ &self.keystream(key);
         (self.encrypt(&plain, key, occasion.record).1 == tag).then(|| self.0.unflatten(&plain))
     }

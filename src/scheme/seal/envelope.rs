@@ -40,9 +40,13 @@ impl Envelope {
         Template::new(self.outer, code, Bits::ones(self.outer.bits()))
     }
 
-    /// The body and the tag.
-    pub fn parts(&self, sealed: &Template) -> (Bits, Bits) {
-        (self.body(sealed.code()), Bits::from_fn(TAG_BITS, |at| sealed.code().get(self.body_bits() + at)))
+    /// The body and the tag, unless some other bit has been changed.
+    pub fn parts(&self, sealed: &Template) -> Option<(Bits, Bits)> {
+        let (body, tag) = (
+            self.body(sealed.code()),
+            Bits::from_fn(TAG_BITS, |at| sealed.code().get(self.body_bits() + at)),
+        );
+        (self.close(&body, &tag) == *sealed).then_some((body, tag))
     }
 
     /// What the known bits of an envelope show to someone who has its pad. A code bit counts as valid

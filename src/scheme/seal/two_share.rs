@@ -52,7 +52,7 @@ impl Seal for Sharer {
     }
 
     fn open(&self, sealed: &Template, occasion: Occasion) -> Option<Template> {
-        let ((in_silo, tag), on_card) = (self.0.parts(sealed), self.card_share(occasion.token?));
+        let ((in_silo, tag), on_card) = (self.0.parts(sealed)?, self.card_share(occasion.token?));
         let intact = authenticate(occasion.key?, occasion.record, &[&in_silo, &on_card], TAG_BITS) == tag;
         intact.then(|| self.0.unflatten(&(&in_silo ^ &on_card)))
     }

@@ -1,6 +1,5 @@
 //! A keyed, fragile mark in the template's own bits.
 
-use rand::seq::index;
 use serde::{Deserialize, Serialize};
 
 use super::authenticate;
@@ -12,13 +11,18 @@ use crate::template::{Bits, Geometry, Template};
 /// Milliseconds for 34 years.
 const EXPIRY_BITS: usize = 40;
 const LAST_MS: u64 = (1 << EXPIRY_BITS) - 1;
-const TAG_BITS: usize = 56;
-const MARK_BITS: usize = EXPIRY_BITS + TAG_BITS;
+const TAG_BITS: usize = 48;
+/// They tell the tally which site is worth checking.
+const SYNC_BITS: usize = 8;
+const MARK_BITS: usize = SYNC_BITS + EXPIRY_BITS + TAG_BITS;
+/// The mark lies in so many outer rings, at one of so many sites round the eye.
+const RINGS: usize = 3;
+const SITES: usize = 32;
 /// In a smaller template the mark would leave too little of the eye.
 const FEWEST_BITS: usize = 4 * MARK_BITS;
 
-/// Overwrites 96 valid bits, chosen by the tally's key, with an expiry time and a tag. The tag covers
-/// that time, the record's number and every other bit. It hides nothing of the eye.
+/// Writes an expiry time and a tag into 96 bits, where the eyelids hide most of them. Both are under the
+/// tally's key, and the tag covers that time, the record's number and every other bit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Watermark {
@@ -37,6 +41,8 @@ impl Default for Watermark {
 struct Marker {
     geometry: Geometry,
     lifetime_ms: u64,
+    /// The bits of each place where a mark may lie.
+    sites: Vec<Vec<usize>>,
 }
 
 impl Assemble for Watermark {
@@ -54,7 +60,7 @@ impl Assemble for Watermark {
                 geometry.bits()
             ));
         }
-        self.then.assemble(assembly.seal("Watermark", Marker { geometry, lifetime_ms: self.lifetime_ms })?)
+        self.then.assemble(assembly.seal("Watermark", Marker::new(geometry, self.lifetime_ms))?)
     }
 
     fn learns(&self) -> bool {
@@ -63,27 +69,45 @@ impl Assemble for Watermark {
 }
 
 impl Marker {
-    /// The bits that carry the mark, and the template without them. `None` if too few are valid.
-    fn carriers(template: &Template, key: Secret) -> Option<(Vec<usize>, Template)> {
-        let valid: Vec<usize> = template.mask().indices().collect();
-        let chosen = (valid.len() >= MARK_BITS)
-            .then(|| index::sample(&mut key.stream("carriers", 0), valid.len(), MARK_BITS))?;
-        let carriers: Vec<usize> = chosen.iter().map(|at| valid[at]).collect();
-        let rest =
-            template.restricted(&!&Bits::from_indices(template.mask().len(), carriers.iter().copied()));
-        Some((carriers, rest))
+    fn new(geometry: Geometry, lifetime_ms: u64) -> Self {
+        let rings = RINGS.max(FEWEST_BITS.div_ceil(geometry.planes() * geometry.columns()));
+        let is_outer = |&at: &usize| geometry.site(at).row + rings >= geometry.rows();
+        let band: Vec<usize> = (0..geometry.bits()).filter(is_outer).collect();
+        let site =
+            |site| (0..MARK_BITS).map(|at| band[(site * band.len() / SITES + at) % band.len()]).collect();
+        Self { geometry, lifetime_ms, sites: (0..SITES).map(site).collect() }
     }
 
-    /// Without the key it looks random. The tag comes first.
-    fn mark(rest: &Template, expiry_ms: u64, key: Secret, record: u32) -> Bits {
-        let expiry = Bits::from_words([expiry_ms], EXPIRY_BITS);
-        let tag = authenticate(key, record, &[&expiry, rest.code(), rest.mask()], TAG_BITS);
-        tag.iter().chain((&expiry ^ &Self::expiry_pad(key)).iter()).collect()
+    fn without(&self, site: &[usize], template: &Template) -> Template {
+        template.restricted(&!&Bits::from_indices(self.geometry.bits(), site.iter().copied()))
     }
 
-    fn expiry_pad(key: Secret) -> Bits {
-        Bits::random(EXPIRY_BITS, &mut key.stream("expiry", 0))
+    /// The template without its mark, and its expiry, if the mark is right.
+    fn find(&self, marked: &Template, occasion: Occasion) -> Option<(Template, u64)> {
+        let (key, pad) = (occasion.key?, pad(occasion.key?));
+        self.sites.iter().find_map(|site| {
+            let in_step = (0..SYNC_BITS).all(|at| marked.get(site[at]) == Some(pad.get(at)));
+            let found: Bits =
+                in_step.then(|| site.iter().map(|&at| marked.get(at)).collect::<Option<_>>())??;
+            let (rest, expiry_ms) =
+                (self.without(site, marked), (&found ^ &pad).words()[0] >> SYNC_BITS & LAST_MS);
+            (found == mark(&rest, site, expiry_ms, key, occasion.record)).then_some((rest, expiry_ms))
+        })
     }
+}
+
+/// Without the key it looks random.
+fn mark(rest: &Template, site: &[usize], expiry_ms: u64, key: Secret, record: u32) -> Bits {
+    let (head, place) = (
+        Bits::from_words([expiry_ms << SYNC_BITS], SYNC_BITS + EXPIRY_BITS),
+        Bits::from_words([site[0] as u64], 64),
+    );
+    let tag = authenticate(key, record, &[&head, &place, rest.code(), rest.mask()], TAG_BITS);
+    &head.iter().chain(tag.iter()).collect() ^ &pad(key)
+}
+
+fn pad(key: Secret) -> Bits {
+    Bits::random(MARK_BITS, &mut key.stream("mark", 0))
 }
 
 impl Seal for Marker {
@@ -95,29 +119,24 @@ impl Seal for Marker {
         false
     }
 
-    /// A template with too few valid bits stays unmarked, and so is never accepted.
     fn seal(&self, template: &Template, occasion: Occasion) -> Template {
-        let key = occasion.key.expect("whoever seals has a key");
-        let Some((carriers, mut marked)) = Self::carriers(template, key) else { return template.clone() };
-        let mark =
-            Self::mark(&marked, (occasion.now / MS + self.lifetime_ms).min(LAST_MS), key, occasion.record);
-        carriers.into_iter().zip(mark.iter()).for_each(|(at, bit)| marked.set(at, Some(bit)));
+        let valid_bits = |site: &&Vec<usize>| site.iter().filter(|&&at| template.mask().get(at)).count();
+        let site = self.sites.iter().min_by_key(valid_bits).expect("there are sites");
+        let (key, mut marked) =
+            (occasion.key.expect("whoever seals has a key"), self.without(site, template));
+        let expiry_ms = (occasion.now / MS + self.lifetime_ms).min(LAST_MS);
+        let mark = mark(&marked, site, expiry_ms, key, occasion.record);
+        site.iter().zip(mark.iter()).for_each(|(&at, bit)| marked.set(at, Some(bit)));
         marked
     }
 
     fn open(&self, sealed: &Template, occasion: Occasion) -> Option<Template> {
-        let key = occasion.key?;
-        let (carriers, rest) = Self::carriers(sealed, key)?;
-        let found: Bits = carriers.iter().map(|&at| sealed.code().get(at)).collect();
-        let expiry_ms = (&found.iter().skip(TAG_BITS).collect() ^ &Self::expiry_pad(key)).words()[0];
-        (found == Self::mark(&rest, expiry_ms, key, occasion.record) && occasion.now / MS < expiry_ms)
-            .then_some(rest)
+        let (rest, expiry_ms) = self.find(sealed, occasion)?;
+        (occasion.now / MS < expiry_ms).then_some(rest)
     }
 
-    /// The key shows where the mark is, given the whole mask.
+    /// The key shows where the mark is, given the whole template.
     fn peek(&self, sealed: &Clue, occasion: Occasion) -> Clue {
-        let is_whole = (sealed.bits.mask() | &sealed.occluded).count_ones() == self.geometry.bits();
-        let unmarked = occasion.key.filter(|_| is_whole).and_then(|key| Self::carriers(&sealed.bits, key));
-        Clue { bits: unmarked.map_or_else(|| sealed.bits.clone(), |(_, rest)| rest), ..sealed.clone() }
+        self.find(&sealed.bits, occasion).map_or_else(|| sealed.clone(), |(rest, _)| Clue::whole(rest))
     }
 }
