@@ -219,3 +219,46 @@ fn weighted_sum<S: Simd>(simd: S, source: &[f32], terms: &[(usize, f32)], out: &
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn sums_agree_with_plain_loops() {
+        let random = &mut crate::random::stream(1, "field", &[]);
+        // Small whole numbers add up exactly in any order.
+        let mut draw = || f32::from(random.random_range(-3..=3_i8));
+        for (planes, rows, columns, reach) in [(1, 1, 1, 0), (2, 3, 7, 3), (3, 2, 65, 9), (2, 8, 128, 16)] {
+            let geometry = Geometry::new(planes, rows, columns).unwrap();
+            let [a, b] = [(); 2].map(|()| Field::from_fn(geometry, |_| draw()));
+            let mut table = |high: usize, wide: usize| -> Vec<Vec<f32>> {
+                (0..high).map(|_| (0..wide).map(|_| draw()).collect()).collect()
+            };
+            let lags = 2 * reach + 1;
+            let (mix, taps) =
+                (table(rows, rows), (0..planes).map(|_| table(planes, lags)).collect::<Vec<_>>());
+            let at = |field: &Field, site: Site, lag: usize| {
+                field.cells[(site.plane * rows + site.row) * columns
+                    + (site.column + columns + lag - reach) % columns]
+            };
+            let dots = (0..lags)
+                .map(|lag| geometry.sites().map(|site| at(&a, site, reach) * at(&b, site, lag)).sum());
+            assert_eq!(a.lagged_dots(&b, reach), dots.collect::<Vec<f32>>());
+            let along = |site: Site| {
+                let terms = (0..planes).flat_map(|plane| (0..lags).map(move |lag| (plane, lag)));
+                terms
+                    .map(|(plane, lag)| taps[site.plane][plane][lag] * at(&a, Site { plane, ..site }, lag))
+                    .sum()
+            };
+            assert!(a.along_rows(&taps) == Field::from_fn(geometry, along));
+            let across = |site: Site| {
+                (0..rows).map(|row| mix[site.row][row] * at(&a, Site { row, ..site }, reach)).sum()
+            };
+            assert!(a.across_rows(&mix) == Field::from_fn(geometry, across));
+            assert!(Field::of_template(&a.template()) == a.map(|cell| cell.clamp(-1.0, 1.0)));
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
+mod cohort;
 mod commands;
 mod data;
 mod drawn_eye;
@@ -9,6 +10,7 @@ mod harness;
 mod images;
 mod invariants;
 mod linking;
+mod offline;
 mod population;
 mod protection;
 mod refusals;

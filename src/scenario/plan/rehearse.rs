@@ -18,6 +18,7 @@ const RECORDS: usize = 256;
 const DEAR_RECORDS: usize = 64;
 const DEAR_ENROLMENT: f64 = 1e5;
 const MAX_ATTEMPTS: usize = 4;
+const LUCKY_HITS: u64 = 2;
 
 impl Plan {
     pub(super) fn rehearse(&mut self, options: &Options) -> Result<(), Error> {
@@ -121,8 +122,10 @@ impl Choice {
     }
 }
 
-/// The rate, and among equal rates the lower mean score.
+/// The rate, and among equal rates the lower mean score. A hit or two may be luck, which must not
+/// put a weak attack before a strong one.
 fn merit(ledger: &Ledger, rule: usize) -> (f64, f64) {
     let (column, hits) = (&ledger.by_rule[rule], ledger.by_rule[rule].eyes.total());
-    (hits.accepted as f64 / hits.trials.max(1) as f64, -column.score.get().unwrap_or(f64::MAX))
+    let accepted = if hits.accepted > LUCKY_HITS { hits.accepted } else { 0 };
+    (accepted as f64 / hits.trials.max(1) as f64, -column.score.get().unwrap_or(f64::MAX))
 }
