@@ -84,9 +84,8 @@ impl Field {
     #[inline]
     pub fn zip(&self, other: &Self, join: impl Fn(f32, f32) -> f32) -> Self {
         let mut field = self.clone();
-        let cells = &mut field.cells[..other.cells.len()];
-        for at in 0..cells.len() {
-            cells[at] = join(cells[at], other.cells[at]);
+        for (cell, &other) in field.cells.iter_mut().zip(&other.cells) {
+            *cell = join(*cell, other);
         }
         field
     }
