@@ -21,6 +21,10 @@ struct Trial {
     /// `None` once it has settled on its probe.
     search: Option<Box<dyn Search>>,
     failures_in_a_row: u32,
+    /// The last query that was accepted. Repeating it clears the failures that lead to a lockout.
+    key: Option<Arc<Batch>>,
+    /// Whether the query under way is such a repeat, of which the search hears nothing.
+    clearing: bool,
 }
 
 impl Campaign {
@@ -30,22 +34,32 @@ impl Campaign {
         series: Series,
         trials: impl Iterator<Item = (Forgeries, Option<Box<dyn Search>>)>,
     ) -> Self {
-        let trials = trials.map(|(result, search)| Trial { result, search, failures_in_a_row: 0 }).collect();
-        Self { series, order, trials, heard: Vec::new() }
+        let trials = trials.map(|(result, search)| Trial {
+            result,
+            search,
+            failures_in_a_row: 0,
+            key: None,
+            clearing: false,
+        });
+        Self { series, order, trials: trials.collect(), heard: Vec::new() }
     }
 
     /// The next query of each search that has one. With none left, the round is over.
     pub fn queries(&mut self, scheme: &Scheme) -> Vec<Claim> {
         let (budget, setting) = (self.order.attack.budget() as u64, scheme.setting());
         let mut claims = Vec::new();
-        for Trial { result, search, failures_in_a_row } in &mut self.trials {
+        for Trial { result, search, failures_in_a_row, key, clearing } in &mut self.trials {
             let Some(searching) = search else { continue };
             let safe = setting.defences.lockout.is_none_or(|limit| *failures_in_a_row + 1 < limit);
-            let query =
-                if safe && result.queries < budget && !result.thwarted { searching.ask() } else { None };
+            let batch = |probe| Batch::captured([probe], setting.max_shift);
+            *clearing = !safe;
+            let query = match (result.queries < budget && !result.thwarted, safe) {
+                (false, _) => None,
+                (true, true) => searching.ask().map(batch),
+                (true, false) => key.take(),
+            };
             let asks = query.is_some();
-            let probe = query.unwrap_or_else(|| searching.finish());
-            result.claim.probes = Some(Batch::captured([probe], setting.max_shift));
+            result.claim.probes = Some(query.unwrap_or_else(|| batch(searching.finish())));
             if asks {
                 result.queries += 1;
                 claims.push(result.claim.clone());
@@ -82,7 +96,10 @@ impl Campaign {
             let reply = if is_live { reply(public, decision, &heard, place, live) } else { Reply::default() };
             live += usize::from(is_live);
             trial.failures_in_a_row = if reply.accepted { 0 } else { trial.failures_in_a_row + 1 };
-            if let Some(search) = &mut trial.search {
+            if reply.accepted {
+                trial.key.clone_from(&trial.result.claim.probes);
+            }
+            if let Some(search) = trial.search.as_mut().filter(|_| !trial.clearing) {
                 search.hear(&reply, &dossiers.target(trial.result.claim.record));
             }
         }
@@ -95,11 +112,12 @@ impl Campaign {
 
 /// The claim stands at `place` in the request, and at `live` among those that silos were asked about.
 fn reply(public: &Public, decision: &Decision, heard: &[Message], place: usize, live: usize) -> Reply {
-    let (mut scores, mut counts) = (decision.scores.as_ref(), BTreeMap::new());
+    let (mut scores, mut counts, mut version) = (decision.scores.as_ref(), BTreeMap::new(), None);
     for message in heard {
         match message {
             Message::Scored { findings, .. } => scores = findings[place].scores.as_ref(),
             Message::Answer { piece, answers, .. } => {
+                version = answers.get(live).map(|&(version, _)| version);
                 if let Some((_, Some(Answer::Counts(sent)))) = answers.get(live) {
                     counts.insert(*piece, sent);
                 }
@@ -109,6 +127,7 @@ fn reply(public: &Public, decision: &Decision, heard: &[Message], place: usize, 
     }
     let (terms, counts) = (public.scheme.terms(), counts.into_iter().collect::<Vec<_>>());
     Reply {
+        version,
         accepted: decision.accepted.get(0),
         score: scores.map(|scores| scores.under(public.rule.metric)[0]),
         total: (counts.len() == terms.silos)

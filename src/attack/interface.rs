@@ -82,7 +82,8 @@ pub trait Attack: Send + Sync {
 /// One adaptive trial: queries, and then one presentation that counts.
 pub trait Search {
     /// The next query, or `None` to present now. It is not called once the budget is spent, or
-    /// when one more failure would lock the record.
+    /// when one more failure would lock the record. If some query was accepted, that one is then
+    /// repeated to clear the failures, which costs a query, and the search goes on.
     fn ask(&mut self) -> Option<Capture>;
 
     /// Takes the reply to the last query, and all that is now known of the record.
@@ -112,6 +113,8 @@ pub struct Reply {
     pub counts: BTreeMap<usize, Counts>,
     /// The counts of the whole template, if every piece's were overheard.
     pub total: Option<Counts>,
+    /// The version of the record that was compared, if a tap showed it.
+    pub version: Option<u64>,
 }
 
 /// One attacker's randomness, and a place for work that two of its attacks can share.
@@ -150,5 +153,16 @@ impl Bench {
             self.kept = Some((key, Box::new(work(self))));
         }
         self.kept.as_ref().and_then(|(_, kept)| kept.downcast_ref()).expect("it was just put there")
+    }
+}
+
+/// The objection of an attack that makes no filter responses to a scheme that reads them.
+pub(super) const BITS_ONLY: &str = "this scheme compares filter responses, and the attack varies only bits";
+
+/// An adaptive attack with no queries would pass for a failed one.
+pub(super) fn check_budget(budget: usize) -> Result<(), String> {
+    match budget {
+        0 => Err("`budget` must be at least 1; for an attack that makes no queries, use `Learned()`".into()),
+        _ => Ok(()),
     }
 }

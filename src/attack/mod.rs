@@ -5,9 +5,11 @@
 //! and one line of the list below; others are [registered](Registry) by name.
 
 mod access;
+mod centre_search;
 mod custom;
 mod donor;
 mod forger;
+mod hill_climb;
 mod interface;
 mod ising;
 mod keys;
@@ -16,15 +18,20 @@ mod learned;
 pub mod link;
 mod occlusion;
 mod preimage;
+mod regression;
+mod replay;
 mod stolen_token;
 mod tamper;
+mod tally_oracle;
 mod wolf;
 
 use std::sync::Arc;
 
 pub use access::Access;
+pub use centre_search::CentreSearch;
 pub use custom::{Custom, Registry};
 pub use donor::Donor;
+pub use hill_climb::HillClimb;
 pub use interface::{Attack, Bench, Public, Reply, Search};
 pub use ising::Ising;
 pub(crate) use keys::Work;
@@ -33,9 +40,11 @@ pub use knowledge::{Knowledge, Target};
 pub use learned::Learned;
 pub use occlusion::Occlusion;
 pub use preimage::Preimage;
+pub use replay::Replay;
 use serde::{Deserialize, Serialize};
 pub use stolen_token::StolenToken;
 pub use tamper::Tampering;
+pub use tally_oracle::TallyOracle;
 pub use wolf::Wolf;
 
 /// The best attack that the attacker's knowledge and budget allow, chosen on public eyes.
@@ -98,4 +107,8 @@ methods! {
     Statistical,
     LinearAlgebra,
     FalseAccept,
+    Replay,
+    TallyOracle,
+    HillClimb,
+    CentreSearch,
 }

@@ -95,6 +95,11 @@ impl Field {
         self.zip(other, |own, other| own + weight * other)
     }
 
+    /// 1 or -1 for each cell.
+    pub fn signs(&self) -> Self {
+        self.map(|cell| 1.0_f32.copysign(cell))
+    }
+
     pub fn times(&self, other: &Self) -> Self {
         self.zip(other, |own, other| own * other)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::storage::Content;
-use super::{Batch, Layout, Occasion, Piece, Positions, Query, Scheme, Secret};
+use super::{Batch, Coverage, Layout, Occasion, Piece, Positions, Query, Scheme, Secret};
 use crate::template::{Bits, Capture, Geometry, Template, shifts};
 
 /// What an attacker has of one version of one record.
@@ -130,6 +130,11 @@ impl Clue {
 }
 
 impl Scheme {
+    /// Which bits a piece's counts cover, if that is public or exposed.
+    pub fn coverage(&self, piece: usize, exposure: &Exposure) -> Option<Coverage> {
+        self.storage.coverage(piece, exposure)
+    }
+
     /// The leaked pieces as they lie in the silos. Shares that don't join are taken at face value.
     pub fn as_stored(&self, exposure: &Exposure) -> Template {
         let joined = self.storage.join(exposure);

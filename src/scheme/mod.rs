@@ -43,7 +43,7 @@ pub use seal::{Encrypted, TwoShare, Watermark};
 use serde::{Deserialize, Serialize};
 pub use shared::Shared;
 pub use split::{Matching, Missing, Padding, Split};
-pub use storage::{Answer, Cutter, Layout, Piece, Positions, Query, Storage, Terms};
+pub use storage::{Answer, Coverage, Cutter, Layout, Piece, Positions, Query, Storage, Terms};
 pub use whole::Whole;
 
 macro_rules! designs {

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::storage::{Content, Question};
 use super::{
-    Assemble, Assembly, Batch, Clue, Cutter, Division, Exposure, Layout, Piece, Positions, Query, Scheme,
-    Storage, Terms,
+    Assemble, Assembly, Batch, Clue, Coverage, Cutter, Division, Exposure, Layout, Piece, Positions, Query,
+    Scheme, Storage, Terms,
 };
 use crate::random::{Random, stream};
 use crate::template::{Bits, Counts, Geometry, Reference, Template};
@@ -235,6 +235,13 @@ impl Storage for Pieces {
             unreachable!("a split makes only pieces of bits and windows on probes");
         };
         reference.count(probes.laid_out())
+    }
+
+    fn coverage(&self, piece: usize, exposure: &Exposure) -> Option<Coverage> {
+        let positions =
+            self.fixed.as_ref().map_or(exposure.positions_of(piece), |layout| layout.get(piece))?;
+        let reach = self.reach(positions, self.split.padding == Padding::Reference);
+        Some(Coverage { positions: positions.bits().clone(), reach })
     }
 
     fn join(&self, exposure: &Exposure) -> Clue {

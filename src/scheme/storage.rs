@@ -43,6 +43,11 @@ pub trait Storage: Send + Sync + 'static {
         Counts::sum(counts)
     }
 
+    /// Which bits a piece's counts cover, if they are plain counts and that is public or exposed.
+    fn coverage(&self, _piece: usize, _exposure: &Exposure) -> Option<Coverage> {
+        None
+    }
+
     /// What some pieces, and some of the layout, show of the template.
     fn join(&self, exposure: &Exposure) -> Clue;
 
@@ -86,6 +91,15 @@ pub struct Positions {
     /// How many there are, alone and with padding.
     sizes: [usize; 2],
     fingerprint: u64,
+}
+
+/// The stored bits that one piece's counts cover.
+#[derive(Clone, Debug)]
+pub struct Coverage {
+    /// Those at shift 0.
+    pub positions: Bits,
+    /// Those at any shift. If there are more of these, the positions turn with the probe.
+    pub reach: Bits,
 }
 
 /// The positions of each piece. Records with a fixed division share one.

@@ -340,7 +340,11 @@ impl Compiler<'_> {
                     || (hears_probes && terms.cutter == Cutter::Terminal);
             }
             Step::Genuine { .. } if hears_probes => {
-                (self.access.probes, self.access.stores) = (true, self.access.stores || inner_tap)
+                // A tally that cuts up no probes sees none, nor does a silo that only sends its piece.
+                self.access.probes |= self.taps.contains(&Actor::Terminal)
+                    || (self.access.tally_tapped && terms.cutter == Cutter::Tally)
+                    || (self.access.silos_tapped > 0 && !terms.joins);
+                self.access.stores |= inner_tap;
             }
             Step::Impostor { .. } if inner_tap => self.access.stores = true,
             Step::Leak { .. } | Step::Tap { .. } => {}

@@ -1,0 +1,244 @@
+//! Reading a reference from yes and no.
+
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use super::interface::{BITS_ONLY, check_budget};
+use super::{Access, Attack, Learned, Public, Reply, Search, Target};
+use crate::population::{Field, Texture};
+use crate::random::Random;
+use crate::scheme::{Rule, Scheme};
+use crate::template::{Bits, Capture, Geometry, Metric, Template};
+
+/// How many forgeries are tried as a way in, before random textures are.
+const FORGERIES: usize = 32;
+/// How often noise is passed through the covariance of codes to make such a texture.
+const SMOOTHINGS: usize = 3;
+/// The bits that the first round reads. They are read again at the end, as a second shift may have passed too.
+const FIRST_ROUND: usize = 64;
+/// What a bit of an accepted probe counts for, beside one that was read.
+const UNREAD_WEIGHT: f32 = 0.15;
+
+/// Finds a probe that is accepted, spoils it until one more wrong bit is too many, and then learns
+/// one bit of the reference from each flip.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CentreSearch {
+    /// The most queries for one trial.
+    pub budget: usize,
+}
+
+impl Default for CentreSearch {
+    fn default() -> Self {
+        Self { budget: 2500 }
+    }
+}
+
+impl Attack for CentreSearch {
+    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture> {
+        Learned {}.forge(public, target, attempts, random)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        check_budget(self.budget)
+    }
+
+    fn objection(&self, _: &Access, scheme: &Scheme) -> Option<String> {
+        scheme.reads_responses().then(|| BITS_ONLY.into())
+    }
+
+    fn learns(&self) -> bool {
+        true
+    }
+
+    fn budget(&self) -> usize {
+        self.budget
+    }
+
+    fn search(
+        &self,
+        public: &Public,
+        target: &Target,
+        start: Capture,
+        mut random: Random,
+    ) -> Option<Box<dyn Search>> {
+        let mut unread = shuffled(public.geometry(), &mut random);
+        unread.extend_from_within(..FIRST_ROUND.min(unread.len()));
+        unread.reverse();
+        Some(Box::new(Walk {
+            public: public.clone(),
+            doors: Doors { target: target.clone(), tried: 0, forged: Vec::new() },
+            random,
+            phase: Phase::Knocking,
+            query: start.template,
+            inside: None,
+            edge: Template::blank(public.geometry()),
+            read: Template::blank(public.geometry()),
+            unread,
+        }))
+    }
+
+    fn drafts(&self) -> usize {
+        FORGERIES
+    }
+
+    fn cost(&self, geometry: Geometry) -> f64 {
+        Learned {}.cost(geometry) * self.budget.min(FORGERIES) as f64
+            + (self.budget * geometry.bits()) as f64 / 20.0
+    }
+
+    fn candidates(budget: usize) -> Vec<Self> {
+        vec![Self { budget }]
+    }
+}
+
+struct Walk {
+    public: Public,
+    doors: Doors,
+    random: Random,
+    phase: Phase,
+    /// The next query, or the one under way.
+    query: Template,
+    /// The best probe that is known to pass.
+    inside: Option<Template>,
+    /// A probe that only just passes.
+    edge: Template,
+    read: Template,
+    /// Read from the end.
+    unread: Vec<usize>,
+}
+
+enum Phase {
+    /// Trying ways in.
+    Knocking,
+    /// With `passes` bits of the path flipped the probe is accepted, and with `fails` it is not.
+    Bisecting { from: Template, path: Vec<usize>, passes: usize, fails: usize },
+    /// Flipping single bits, so many more in this round.
+    Reading(usize),
+    /// Trying the estimate, and then the edge with what was read.
+    Checking { smoothed: bool },
+    /// Nothing is left to try.
+    Over,
+}
+
+impl Search for Walk {
+    fn ask(&mut self) -> Option<Capture> {
+        (!matches!(self.phase, Phase::Over)).then(|| self.query.clone().into())
+    }
+
+    fn hear(&mut self, reply: &Reply, _: &Target) {
+        let accepted = reply.accepted;
+        if accepted && matches!(self.phase, Phase::Knocking | Phase::Checking { .. }) {
+            self.inside = Some(self.query.clone());
+        }
+        self.phase = match std::mem::replace(&mut self.phase, Phase::Over) {
+            // Masked bits can't be read, so a probe that passes by hiding some is only kept.
+            Phase::Knocking if accepted && is_open(&self.query) => self.next_round(),
+            Phase::Knocking => {
+                self.query = self.doors.next(&self.public, &mut self.random);
+                Phase::Knocking
+            }
+            Phase::Bisecting { from, path, passes, fails } => match (passes.midpoint(fails), accepted) {
+                (middle, true) => self.bisect(from, path, middle, fails),
+                (middle, false) => self.bisect(from, path, passes, middle),
+            },
+            Phase::Reading(left) => {
+                if let Some(at) = self.unread.pop() {
+                    self.read.set(at, Some(self.edge.code().get(at) != accepted));
+                }
+                self.read_on(left - 1)
+            }
+            Phase::Checking { smoothed: true } if !accepted => {
+                self.query = self.read.over(&self.edge);
+                Phase::Checking { smoothed: false }
+            }
+            Phase::Checking { .. } => self.next_round(),
+            Phase::Over => Phase::Over,
+        };
+    }
+
+    fn finish(&mut self) -> Capture {
+        let scheme = &self.public.scheme;
+        // Elsewhere a flip says less, and bits that were never checked could spoil a probe that passes.
+        let is_linear = scheme.distortion().is_none() && scheme.binding().is_none();
+        match &self.inside {
+            Some(inside) if is_linear && is_open(inside) => self.read.over(inside).into(),
+            Some(inside) => inside.clone().into(),
+            None => self.query.clone().into(),
+        }
+    }
+}
+
+impl Walk {
+    /// Each round walks to the edge afresh from a better probe, which leaves the other shifts further behind.
+    fn next_round(&mut self) -> Phase {
+        let Some(from) = self.inside.clone().filter(|_| !self.unread.is_empty()) else { return Phase::Over };
+        let path = shuffled(from.geometry(), &mut self.random);
+        // With half of its bits flipped, a probe is a stranger's.
+        let half = path.len().div_ceil(2);
+        self.bisect(from, path, 0, half)
+    }
+
+    fn bisect(&mut self, from: Template, path: Vec<usize>, passes: usize, fails: usize) -> Phase {
+        self.query = flipped(&from, &path[..passes.midpoint(fails)]);
+        if fails - passes > 1 {
+            return Phase::Bisecting { from, path, passes, fails };
+        }
+        self.edge = self.query.clone();
+        self.read_on(self.read.mask().count_ones().max(FIRST_ROUND))
+    }
+
+    fn read_on(&mut self, left: usize) -> Phase {
+        if let Some(&at) = self.unread.last().filter(|_| left > 0) {
+            self.query = flipped(&self.edge, &[at]);
+            return Phase::Reading(left);
+        }
+        let evidence = Field::of_template(&self.read).plus(UNREAD_WEIGHT, &Field::of_template(&self.edge));
+        let smoothed = Texture::of(self.public.eyes()).covariance(&evidence);
+        self.query = self.read.over(&smoothed.signs().template());
+        Phase::Checking { smoothed: true }
+    }
+}
+
+/// The ways in, from the likeliest.
+struct Doors {
+    target: Target,
+    tried: usize,
+    forged: Vec<Capture>,
+}
+
+impl Doors {
+    fn next(&mut self, public: &Public, random: &mut Random) -> Template {
+        self.tried += 1;
+        if self.tried >= FORGERIES {
+            // Forgeries resemble each other, so a record that refused so many needs something else.
+            let (texture, geometry) = (Texture::of(public.eyes()), public.geometry());
+            let noise =
+                Template::new(geometry, Bits::random(geometry.bits(), random), Bits::ones(geometry.bits()));
+            let smooth = |field: Field, _| texture.covariance(&field);
+            return (0..SMOOTHINGS).fold(Field::of_template(&noise), smooth).signs().template();
+        }
+        if self.tried >= self.forged.len() {
+            // Under the modified distance, forgeries hide no bit.
+            let open =
+                Public { rule: Rule { metric: Metric::ModifiedHamming, ..public.rule }, ..public.clone() };
+            self.forged = Learned {}.forge(&open, &self.target, (4 * self.tried).min(FORGERIES), random);
+        }
+        self.forged[self.tried].template.clone()
+    }
+}
+
+fn is_open(probe: &Template) -> bool {
+    probe.mask().count_ones() == probe.geometry().bits()
+}
+
+fn shuffled(geometry: Geometry, random: &mut Random) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..geometry.bits()).collect();
+    order.shuffle(random);
+    order
+}
+
+fn flipped(probe: &Template, positions: &[usize]) -> Template {
+    let flips = Bits::from_indices(probe.geometry().bits(), positions.iter().copied());
+    Template::new(probe.geometry(), probe.code() ^ &flips, probe.mask().clone())
+}

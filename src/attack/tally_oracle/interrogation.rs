@@ -1,0 +1,152 @@
+//! One trial: which probes to send, what to make of the counts, and what to present.
+
+use super::hearing::Hearing;
+use crate::attack::regression::MEMORY;
+use crate::attack::{Attack, Learned, Public, Reply, Search, Target};
+use crate::random::Random;
+use crate::scheme::{Batch, Clue, Exposure};
+use crate::template::{Bits, Capture, Template};
+
+/// Probes show every bit until there is a count for each so many, which is enough for a guess that passes.
+const BITS_PER_FIRST_COUNT: usize = 32;
+
+pub(super) struct Interrogation {
+    public: Public,
+    target: Target,
+    random: Random,
+    start: Capture,
+    query: Capture,
+    /// Whether the query is a guess at the reference, not a random probe.
+    guessing: bool,
+    /// A query that was accepted.
+    passed: Option<Capture>,
+    failures_in_a_row: u32,
+    state: State,
+}
+
+enum State {
+    /// Nothing has been heard yet.
+    Listening,
+    Solving(Box<Hearing>),
+    /// The taps show the reference without any solving, or no count of use.
+    Over(Option<Capture>),
+}
+
+impl Interrogation {
+    pub fn new(public: &Public, target: &Target, start: Capture, random: Random) -> Self {
+        let (public, target, query, state) =
+            (public.clone(), target.clone(), start.clone(), State::Listening);
+        Self {
+            public,
+            target,
+            random,
+            start,
+            query,
+            guessing: false,
+            passed: None,
+            failures_in_a_row: 0,
+            state,
+        }
+    }
+
+    /// What can be done with the kind of reply that the taps give.
+    fn take_stock(&self, reply: &Reply) -> State {
+        let (scheme, nothing) = (&self.public.scheme, Exposure::default());
+        let exposure = reply.version.and_then(|version| self.target.knowledge.references.get(&version));
+        let exposure = exposure.unwrap_or(&nothing);
+        if let Some(opened) = &exposure.opened {
+            return State::Over(Some(capture_for(&self.public, &self.target, opened.clone())));
+        }
+        let clue = scheme.reference_clue(self.target.record, exposure, self.target.token);
+        let is_whole = |clue: &Clue| (clue.bits.mask() | &clue.occluded).count_ones() == clue.occluded.len();
+        if let Some(clue) = clue.filter(|clue| is_whole(clue) && !scheme.reads_responses()) {
+            return State::Over(Some(clue.bits.into()));
+        }
+        Hearing::new(&self.public, reply, exposure)
+            .map_or(State::Over(None), |hearing| State::Solving(hearing.into()))
+    }
+
+    fn estimate(&mut self) -> Capture {
+        let bits = match &self.state {
+            State::Listening => return self.start.clone(),
+            State::Over(Some(reference)) => return reference.clone(),
+            State::Over(None) => Template::blank(self.public.geometry()),
+            State::Solving(hearing) => {
+                let estimate = capture_for(&self.public, &self.target, hearing.estimate(&self.public));
+                let watched = &hearing.solver.watched;
+                if watched.count_ones() == watched.len() || estimate.response.is_some() {
+                    return estimate;
+                }
+                estimate.template
+            }
+        };
+        let mut target = self.target.clone();
+        target.clues.splice(..0, (bits.mask().count_ones() > 0).then(|| Clue::partial(bits.clone())));
+        bits.over(&Learned {}.forge(&self.public, &target, 1, &mut self.random)[0].template).into()
+    }
+}
+
+impl Search for Interrogation {
+    fn ask(&mut self) -> Option<Capture> {
+        let scheme = &self.public.scheme;
+        let (geometry, terms, lockout) =
+            (scheme.compared(), scheme.terms(), scheme.setting().defences.lockout);
+        // Only an accepted probe clears the failures, so the last query before a lockout is a guess.
+        let needs_way_in =
+            self.passed.is_none() && lockout.is_some_and(|limit| self.failures_in_a_row + 2 >= limit);
+        let enough = geometry.bits() / BITS_PER_FIRST_COUNT;
+        let (all, random) = (Bits::ones(geometry.bits()), &mut self.random);
+        let mut noise = |mask| Template::new(geometry, Bits::random(geometry.bits(), random), mask);
+        let (query, guessing) = match &self.state {
+            State::Listening if terms.blind || terms.silos == 1 => (self.start.clone(), true),
+            State::Listening => (capture_for(&self.public, &self.target, noise(all)), false),
+            State::Solving(hearing) if !hearing.solver.is_done() => match &hearing.regression {
+                Some(regression) if self.passed.is_none() && hearing.counts < MEMORY => {
+                    (regression.explore(random).into(), true)
+                }
+                _ if needs_way_in && hearing.counts >= enough => (self.estimate(), true),
+                regression => {
+                    let is_scouting = regression.is_none() && hearing.counts < enough;
+                    let probe = noise(if is_scouting { all } else { hearing.solver.stage().clone() });
+                    (capture_for(&self.public, &self.target, probe), false)
+                }
+            },
+            _ => return None,
+        };
+        (self.query, self.guessing) = (query, guessing);
+        Some(self.query.clone())
+    }
+
+    fn hear(&mut self, reply: &Reply, target: &Target) {
+        self.failures_in_a_row = if reply.accepted { 0 } else { self.failures_in_a_row + 1 };
+        if reply.accepted {
+            self.passed = Some(self.query.clone());
+        }
+        if matches!(self.state, State::Listening) {
+            self.target = target.clone();
+            self.state = self.take_stock(reply);
+        }
+        if let State::Solving(hearing) = &mut self.state {
+            let scheme = &self.public.scheme;
+            let sent = Batch::captured([self.query.clone()], scheme.setting().max_shift);
+            hearing.take(reply, &scheme.prepare(&sent, self.target.token).alignments(0), self.guessing);
+        }
+    }
+
+    fn finish(&mut self) -> Capture {
+        let is_solved = match &self.state {
+            State::Solving(hearing) => hearing.solver.solved.count_ones() > 0,
+            _ => true,
+        };
+        // A rough guess is no reason to give up a probe that is known to pass.
+        self.passed.take().filter(|_| !is_solved).unwrap_or_else(|| self.estimate())
+    }
+}
+
+/// A capture that the terminal turns into `compared`.
+fn capture_for(public: &Public, target: &Target, compared: Template) -> Capture {
+    match public.scheme.distortion().zip(target.token) {
+        Some((distort, token)) => distort.preimage(&compared, token),
+        None => compared.into(),
+    }
+}
