@@ -14,8 +14,10 @@ use crate::template::{Bits, Capture, Geometry, Metric, Template};
 const FORGERIES: usize = 32;
 /// How often noise is passed through the covariance of codes to make such a texture.
 const SMOOTHINGS: usize = 3;
-/// The bits that the first round reads. They are read again at the end, as a second shift may have passed too.
+/// The bits that the first round reads. Each later round doubles what has been read.
 const FIRST_ROUND: usize = 64;
+/// The first bits are read again at the end, as the probes may then have passed at another shift.
+const READ_TWICE: usize = 4 * FIRST_ROUND;
 /// What a bit of an accepted probe counts for, beside one that was read.
 const UNREAD_WEIGHT: f32 = 0.15;
 
@@ -30,7 +32,7 @@ pub struct CentreSearch {
 
 impl Default for CentreSearch {
     fn default() -> Self {
-        Self { budget: 2500 }
+        Self { budget: 3000 }
     }
 }
 
@@ -63,7 +65,7 @@ impl Attack for CentreSearch {
         mut random: Random,
     ) -> Option<Box<dyn Search>> {
         let mut unread = shuffled(public.geometry(), &mut random);
-        unread.extend_from_within(..FIRST_ROUND.min(unread.len()));
+        unread.extend_from_within(..READ_TWICE.min(unread.len()));
         unread.reverse();
         Some(Box::new(Walk {
             public: public.clone(),
@@ -194,7 +196,7 @@ impl Walk {
             return Phase::Reading(left);
         }
         let evidence = Field::of_template(&self.read).plus(UNREAD_WEIGHT, &Field::of_template(&self.edge));
-        let smoothed = Texture::of(self.public.eyes()).covariance(&evidence);
+        let smoothed = Texture::of(self.public.eyes()).covariance.with(&evidence);
         self.query = self.read.over(&smoothed.signs().template());
         Phase::Checking { smoothed: true }
     }
@@ -215,7 +217,7 @@ impl Doors {
             let (texture, geometry) = (Texture::of(public.eyes()), public.geometry());
             let noise =
                 Template::new(geometry, Bits::random(geometry.bits(), random), Bits::ones(geometry.bits()));
-            let smooth = |field: Field, _| texture.covariance(&field);
+            let smooth = |field: Field, _| texture.covariance.with(&field);
             return (0..SMOOTHINGS).fold(Field::of_template(&noise), smooth).signs().template();
         }
         if self.tried >= self.forged.len() {

@@ -1,5 +1,7 @@
 //! Climbing on the score that the tally replies with.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::interface::{BITS_ONLY, check_budget};
@@ -65,6 +67,7 @@ impl Attack for HillClimb {
         random: Random,
     ) -> Option<Box<dyn Search>> {
         Some(Box::new(Climb {
+            scheme: public.scheme.clone(),
             regression: Regression::new(public),
             shown: start.template.mask().clone(),
             patience: match (public.scheme.distortion(), target.knowledge.token) {
@@ -95,6 +98,7 @@ impl Attack for HillClimb {
 }
 
 struct Climb {
+    scheme: Arc<Scheme>,
     regression: Regression,
     /// The bits that queries show.
     shown: Bits,
@@ -132,7 +136,7 @@ impl Search for Climb {
             self.shown = Bits::ones(self.shown.len());
         } else if self.heard <= self.patience {
             // At the best shift, a score is a linear measurement of the reference.
-            self.regression.learn(&self.query, (0.5 - score) as f32);
+            self.regression.learn(&self.query, (0.5 - self.before_cohort(score)) as f32);
         }
     }
 
@@ -141,6 +145,16 @@ impl Search for Climb {
         let untried = (!self.accepted && self.heard > 1 && self.heard <= self.patience)
             .then(|| self.regression.best().restricted(&self.shown));
         untried.unwrap_or_else(|| self.best.1.clone()).into()
+    }
+}
+
+impl Climb {
+    /// The cohort is public, and rescales each probe's score linearly.
+    fn before_cohort(&self, score: f64) -> f64 {
+        let Some(cohort) = self.scheme.cohort() else { return score };
+        let standing = cohort.standing(&self.query, self.scheme.setting().max_shift);
+        let [near, far] = [0.49, 0.5].map(|score| cohort.normalise(score, standing));
+        0.5 - 0.01 * (far - score) / (far - near).max(1e-9)
     }
 }
 

@@ -36,7 +36,7 @@ impl Regression {
             self.explained.clear();
         }
         let probe = Field::of_template(probe);
-        let prior = self.texture.covariance(&probe);
+        let prior = self.texture.covariance.with(&probe);
         let floor = NOISE * prior.dot(&probe).max(1.0);
         let left = self.explained.iter().fold(prior, |left, part| left.plus(-part.dot(&probe), part));
         let variance = left.dot(&probe).max(0.0) + floor;
@@ -56,7 +56,7 @@ impl Regression {
         let (samples, columns) = (&self.texture.samples, self.texture.geometry().columns());
         let eye = &samples[random.random_range(0..samples.len() as u32) as usize];
         let eye = eye.rolled(random.random_range(0..columns as i32) as isize);
-        let nudge = self.texture.covariance(&Field::of_template(&eye));
+        let nudge = self.texture.covariance.with(&Field::of_template(&eye));
         let ratio = self.estimate.dot(&self.estimate).max(1e-20) / nudge.dot(&nudge).max(1.0);
         self.estimate.plus(STRAY * ratio.sqrt(), &nudge).signs().template()
     }

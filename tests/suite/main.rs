@@ -11,6 +11,7 @@ mod images;
 mod invariants;
 mod linking;
 mod offline;
+mod online;
 mod population;
 mod protection;
 mod refusals;

@@ -76,7 +76,7 @@ impl Hearing {
         let geometry = known.geometry();
         let mut leaning = Field::from_fn(geometry, |site| self.leaning[geometry.index(site)]);
         if public.scheme.distortion().is_none() {
-            leaning = Texture::of(public.eyes()).covariance(&leaning);
+            leaning = Texture::of(public.eyes()).covariance.with(&leaning);
         }
         known.over(&Template::new(geometry, leaning.bits(|cell| cell > 0.0), watched & &!solved))
     }
