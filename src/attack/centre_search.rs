@@ -212,21 +212,22 @@ struct Doors {
 impl Doors {
     fn next(&mut self, public: &Public, random: &mut Random) -> Template {
         self.tried += 1;
+        let (texture, geometry) = (Texture::of(public.eyes()), public.geometry());
+        let noise =
+            Template::new(geometry, Bits::random(geometry.bits(), random), Bits::ones(geometry.bits()));
+        let smooth = |field: Field, _| texture.covariance.with(&field);
+        let stranger = (0..SMOOTHINGS).fold(Field::of_template(&noise), smooth).signs().template();
         if self.tried >= FORGERIES {
             // Forgeries resemble each other, so a record that refused so many needs something else.
-            let (texture, geometry) = (Texture::of(public.eyes()), public.geometry());
-            let noise =
-                Template::new(geometry, Bits::random(geometry.bits(), random), Bits::ones(geometry.bits()));
-            let smooth = |field: Field, _| texture.covariance.with(&field);
-            return (0..SMOOTHINGS).fold(Field::of_template(&noise), smooth).signs().template();
+            return stranger;
         }
         if self.tried >= self.forged.len() {
-            // Under the modified distance, forgeries hide no bit.
+            // Under the modified distance, forgeries hide few bits or none.
             let open =
                 Public { rule: Rule { metric: Metric::ModifiedHamming, ..public.rule }, ..public.clone() };
             self.forged = Learned {}.forge(&open, &self.target, (4 * self.tried).min(FORGERIES), random);
         }
-        self.forged[self.tried].template.clone()
+        self.forged[self.tried].template.over(&stranger)
     }
 }
 

@@ -10,7 +10,7 @@ use super::{Access, Attack, Learned, Public, Reply, Search, Target};
 use crate::population::Field;
 use crate::random::Random;
 use crate::scheme::{Disclosure, Scheme};
-use crate::template::{Bits, Capture, Geometry, Template};
+use crate::template::{Bits, Capture, Geometry, Metric, Template};
 
 /// A distortion may make the score anything but linear. Then regression gets only so many queries.
 const PATIENCE: usize = 32;
@@ -69,7 +69,11 @@ impl Attack for HillClimb {
         Some(Box::new(Climb {
             scheme: public.scheme.clone(),
             regression: Regression::new(public),
-            shown: start.template.mask().clone(),
+            // Under the modified distance a hidden bit gains nothing, once scores show the way.
+            shown: match public.rule.metric {
+                Metric::ModifiedHamming => Bits::ones(public.geometry().bits()),
+                _ => start.template.mask().clone(),
+            },
             patience: match (public.scheme.distortion(), target.knowledge.token) {
                 (None, _) => usize::MAX,
                 (Some(_), Some(_)) => PATIENCE,

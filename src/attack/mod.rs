@@ -21,8 +21,8 @@ mod preimage;
 mod regression;
 mod replay;
 mod stolen_token;
-mod tamper;
 mod tally_oracle;
+mod tamper;
 mod wolf;
 
 use std::sync::Arc;
@@ -43,8 +43,8 @@ pub use preimage::Preimage;
 pub use replay::Replay;
 use serde::{Deserialize, Serialize};
 pub use stolen_token::StolenToken;
-pub use tamper::Tampering;
 pub use tally_oracle::TallyOracle;
+pub use tamper::Tampering;
 pub use wolf::Wolf;
 
 /// The best attack that the attacker's knowledge and budget allow, chosen on public eyes.
