@@ -71,5 +71,8 @@ fn nanoseconds(run: impl AsyncFn()) -> f64 {
 
 fn main() {
     let (bare, scheduled) = (nanoseconds(bare), nanoseconds(scheduled));
-    println!("A delivery: {scheduled:.0} ns; a bare awaited send {bare:.0} ns; it costs {:.2} times", scheduled / bare);
+    println!(
+        "A delivery: {scheduled:.0} ns; a bare awaited send {bare:.0} ns; it costs {:.2} times",
+        scheduled / bare
+    );
 }

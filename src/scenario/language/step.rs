@@ -167,10 +167,10 @@ impl Step {
 
     /// The labels of some steps, in the order in which they first come.
     pub(crate) fn labels(steps: &[Self]) -> Vec<(String, Kind)> {
-        let mut labels: Vec<(String, Kind)> = Vec::new();
+        let (mut labels, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
         walk(steps, &Place::default(), &mut |step, _| {
             if let Some((label, kind)) = step.label()
-                && labels.iter().all(|(known, _)| known != label)
+                && seen.insert(label)
             {
                 labels.push((label.into(), kind));
             }

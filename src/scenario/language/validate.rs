@@ -14,17 +14,28 @@ use crate::world::Store;
 const MAX_STEPS: usize = 100_000;
 /// The most combinations of scheme, seed, population and shift.
 const MAX_CASES: usize = 10_000;
+/// The most steps, and the most rows, of all cases together.
+const MAX_STEPS_IN_ALL: usize = 2_000_000;
+const MAX_ROWS: usize = 50_000;
+const MAX_LABELS: usize = 1000;
 /// About three years.
 const MAX_WAIT_MS: f64 = 1e11;
 
 pub fn validate(scenario: &Scenario, registry: &Registry) -> Result<(), Fault> {
-    settings(scenario)?;
+    let cases = settings(scenario)?;
     scenario.populations().into_iter().try_for_each(|(eyes, place)| population(eyes, &place))?;
     let mut steps =
         Steps { scenario, registry, labels: scenario.labels(), enrolled: false, down: Vec::new(), played: 0 };
     steps.check(&scenario.steps, &Place::of("steps"), false)?;
     if !steps.enrolled {
         return Err(Place::of("steps").fault("nobody is enrolled; start the steps with `Enrol()`"));
+    }
+    if steps.played * cases > MAX_STEPS_IN_ALL {
+        let cause = format!(
+            "{} steps in each of {cases} cases are past the limit of {MAX_STEPS_IN_ALL}",
+            steps.played
+        );
+        return Err(Place::of("steps").fault(cause));
     }
     let names =
         Names { labels: steps.labels, schemes: scenario.schemes.len(), rules: scenario.all_rules().len() };
@@ -79,7 +90,8 @@ fn index(field: &'static str, value: Option<usize>, count: usize, place: &Place)
     }
 }
 
-fn settings(scenario: &Scenario) -> Result<(), Fault> {
+/// Gives the number of cases.
+fn settings(scenario: &Scenario) -> Result<usize, Fault> {
     let (top, sweep) = (Place::default(), &scenario.sweep);
     for (field, count, most) in
         [("schemes", scenario.schemes.len(), 1000), ("rules", scenario.all_rules().len(), 64)]
@@ -104,7 +116,14 @@ fn settings(scenario: &Scenario) -> Result<(), Fault> {
             .field("sweep")
             .fault(format!("the sweep makes {cases} cases, and the limit is {MAX_CASES}")));
     }
-    Ok(())
+    let labels = scenario.labels().len();
+    let rows = cases * scenario.all_rules().len() * labels;
+    if labels > MAX_LABELS || rows > MAX_ROWS {
+        let cause =
+            format!("{labels} labels make {rows} rows, and the limits are {MAX_LABELS} and {MAX_ROWS}");
+        return Err(top.field("steps").fault(cause));
+    }
+    Ok(cases)
 }
 
 fn rule(rule: &Rule, place: &Place) -> Result<(), Fault> {

@@ -22,6 +22,9 @@ use crate::scheme::{Assemble, Assembly, Design, Scheme};
 use crate::template::Metric;
 use crate::world::{Narration, Outcome, Setup, Watch};
 
+/// Over all seeds and populations.
+const MAX_SWEPT_RECORDS: usize = 50_000_000;
+
 /// A scenario that has been checked, with its population loaded.
 pub struct Plan {
     scenario: Scenario,
@@ -63,6 +66,7 @@ impl Plan {
             work: 0.0,
         };
         let (mut budget, learns) = (Budget::new(options.shards), learns(scenario, options));
+        let mut records = 0;
         let names: Vec<String> = scenario.schemes.iter().map(terse).collect();
         for (number, (eyes, place)) in scenario.populations().into_iter().enumerate() {
             let source = Arc::new(Source::open(eyes, &scenario.origin.folder, options)?);
@@ -73,6 +77,12 @@ impl Plan {
                 let (enrolled, public) =
                     source.split(seed, learns).map_err(|cause| blame(place.fault(cause)))?;
                 let cast = Arc::new(Cast::new(&scenario.steps, enrolled, public, seed).map_err(blame)?);
+                records += cast.roster.len();
+                if records > MAX_SWEPT_RECORDS {
+                    let cause =
+                        format!("the sweep enrols more than the limit of {MAX_SWEPT_RECORDS} records in all");
+                    return Err(blame(Place::of("sweep").fault(cause)));
+                }
                 for &max_shift in &shifts {
                     let heading = Heading { seed, population: number, max_shift, ..Heading::default() };
                     plan.add_variant(&cast, &heading, &names, &mut budget, options).map_err(blame)?;
