@@ -22,6 +22,8 @@ pub(super) struct Windows {
     probes: usize,
     code: Vec<u64>,
     mask: Vec<u64>,
+    /// Whether no probe has a masked bit, as with most forgeries.
+    unmasked: bool,
 }
 
 #[simd]
@@ -30,9 +32,10 @@ pub(super) fn prepare<S: Simd>(_: S, strips: &Strips) -> Windows {
     let part_words = shape.strip_columns() * probes;
     let mut code = vec![0; shape.column_bits.div_ceil(64) * part_words + SPARE];
     let mut mask = code.clone();
-    let (mut code_ring, mut mask_ring) = (Vec::new(), Vec::new());
+    let (mut code_ring, mut mask_ring, mut unmasked) = (Vec::new(), Vec::new(), true);
     for (layer, templates) in strips.layers.iter().enumerate() {
         for (probe, template) in templates.iter().enumerate() {
+            unmasked &= template.mask().count_ones() == shape.bits();
             close_ring(template.code(), &mut code_ring);
             close_ring(template.mask(), &mut mask_ring);
             for part in 0..shape.column_bits.div_ceil(64) {
@@ -51,7 +54,7 @@ pub(super) fn prepare<S: Simd>(_: S, strips: &Strips) -> Windows {
             }
         }
     }
-    Windows { shape, probes, code, mask }
+    Windows { shape, probes, code, mask, unmasked }
 }
 
 /// Fills `ring` with the bytes of `bits`, followed by its first word again.
@@ -116,18 +119,27 @@ fn chunks(windows: &Windows, reference: &Reference) -> Vec<Chunk> {
 #[simd]
 pub(super) fn count<S: Simd>(simd: S, windows: &Windows, reference: &Reference) -> Vec<u64> {
     let chunks = chunks(windows, reference);
+    if windows.unmasked { add_up::<S, true>(simd, windows, &chunks) } else { add_up::<S, false>(simd, windows, &chunks) }
+}
+
+#[inline(always)]
+fn add_up<S: Simd, const UNMASKED: bool>(simd: S, windows: &Windows, chunks: &[Chunk]) -> Vec<u64> {
+    let always_valid: u32 = chunks.iter().filter(|_| UNMASKED).map(|chunk| chunk.mask.count_ones()).sum();
     let (len, lanes) = (windows.shape.slots * windows.probes, S::u64s::LEN);
     let mut cells = Vec::with_capacity(len + SPARE);
     while cells.len() < len {
-        let mut sums = [[S::u64s::splat(simd, 0); 2]; VECTORS];
-        for chunk in &chunks {
+        let mut sums = [[S::u64s::splat(simd, 0), S::u64s::splat(simd, always_valid.into())]; VECTORS];
+        for chunk in chunks {
             let words = chunk.window + cells.len()..chunk.window + cells.len() + VECTORS * lanes;
             let (code, mask) = (&windows.code[words.clone()], &windows.mask[words]);
             for (at, [differing, valid]) in sums.iter_mut().enumerate() {
-                let both = S::u64s::from_slice(simd, &mask[at * lanes..][..lanes]) & chunk.mask;
+                let mut both = S::u64s::splat(simd, chunk.mask);
+                if !UNMASKED {
+                    both &= S::u64s::from_slice(simd, &mask[at * lanes..][..lanes]);
+                    *valid += both.count_ones();
+                }
                 let unlike = S::u64s::from_slice(simd, &code[at * lanes..][..lanes]) ^ chunk.code;
                 *differing += (unlike & both).count_ones();
-                *valid += both.count_ones();
             }
         }
         for [differing, valid] in sums {
