@@ -119,7 +119,11 @@ fn chunks(windows: &Windows, reference: &Reference) -> Vec<Chunk> {
 #[simd]
 pub(super) fn count<S: Simd>(simd: S, windows: &Windows, reference: &Reference) -> Vec<u64> {
     let chunks = chunks(windows, reference);
-    if windows.unmasked { add_up::<S, true>(simd, windows, &chunks) } else { add_up::<S, false>(simd, windows, &chunks) }
+    if windows.unmasked {
+        add_up::<S, true>(simd, windows, &chunks)
+    } else {
+        add_up::<S, false>(simd, windows, &chunks)
+    }
 }
 
 #[inline(always)]
