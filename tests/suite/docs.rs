@@ -7,7 +7,7 @@ use irisilo::scenario::{Options, Scenario};
 use tempfile::tempdir;
 
 use crate::drawn_eye::DrawnEye;
-use crate::harness::{irisilo, run};
+use crate::harness::{choices, irisilo, run};
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -15,7 +15,9 @@ fn root() -> &'static Path {
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.chain([root().join("README.md")]).filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    let pages = docs
+        .chain([root().join("README.md")])
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"));
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -59,7 +61,9 @@ fn the_commands_in_the_manual_run() {
                 fs::create_dir_all(file.parent().unwrap()).and_then(|()| fs::write(file, block)).unwrap();
             }
         }
-        for (eye, capture) in (1..=8).flat_map(|eye| [(eye, 1), (eye, 2)]).filter(|_| path.ends_with("tutorial.md")) {
+        for (eye, capture) in
+            (1..=8).flat_map(|eye| [(eye, 1), (eye, 2)]).filter(|_| path.ends_with("tutorial.md"))
+        {
             let file = folder.path().join(format!("photos/{eye:03}/L/{capture}.png"));
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             DrawnEye::new(eye, capture).draw().save(file).unwrap();
@@ -67,17 +71,11 @@ fn the_commands_in_the_manual_run() {
         for line in blocks(&page, "sh").into_iter().flat_map(|(_, block)| block.lines()) {
             let Some(words) = line.strip_prefix("irisilo ").and_then(shlex::split) else { continue };
             let words = words.iter().map(String::as_str).take_while(|word| ![">", "|"].contains(word));
-            let finished = irisilo(folder.path(), &words.chain((!is_run).then_some("--help")).collect::<Vec<_>>());
+            let finished =
+                irisilo(folder.path(), &words.chain((!is_run).then_some("--help")).collect::<Vec<_>>());
             assert_eq!(finished.status, 0, "{}: {line}\n{}", path.display(), finished.err);
         }
     }
-}
-
-/// The choices that the language offers in place of `Nonesuch`.
-fn choices(fields: &str) -> Vec<String> {
-    let error = Scenario::parse(&format!("Scenario({fields})")).unwrap_err().to_string();
-    let listed = error.split_once("choices are ").unwrap().1.lines().next().unwrap();
-    listed.split(", ").map(|choice| choice.trim_matches('`').to_owned()).collect()
 }
 
 #[test]
@@ -94,7 +92,8 @@ fn the_reference_names_every_field_step_scheme_and_attack() {
         "expect: [Rate(of: Nonesuch)]",
     ];
     let names = |slots: &[&str]| slots.iter().flat_map(|slot| choices(slot)).collect::<Vec<_>>();
-    let results = run(r#"population: Synthetic(eyes: 2), schemes: [Whole()], steps: [Enrol(), Genuine(label: "g")]"#);
+    let results =
+        run(r#"population: Synthetic(eyes: 2), schemes: [Whole()], steps: [Enrol(), Genuine(label: "g")]"#);
     let columns = irisilo::report::csv(&results).lines().next().unwrap().split(',').map(Into::into).collect();
     let lists = [
         ("docs/scenarios.md", names(&slots)),
@@ -105,7 +104,8 @@ fn the_reference_names_every_field_step_scheme_and_attack() {
     ];
     for (name, names) in lists {
         let page = page(name);
-        let is_named = |name: &&String| ["`", "(", ":"].iter().any(|after| page.contains(&format!("`{name}{after}")));
+        let is_named =
+            |name: &&String| ["`", "(", ":"].iter().any(|after| page.contains(&format!("`{name}{after}")));
         let missing: Vec<_> = names.iter().filter(|name| !is_named(name)).collect();
         assert!(names.len() > 3 && missing.is_empty(), "{name} lacks {missing:?}");
     }
@@ -115,13 +115,30 @@ fn the_reference_names_every_field_step_scheme_and_attack() {
 fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     for (path, text) in pages() {
         let name = path.file_name().unwrap().to_str().unwrap();
-        assert!(name == "README.md" || page("README.md").contains(&format!("(docs/{name})")), "{name} is not listed");
-        for link in text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.contains("://")) {
+        assert!(
+            name == "README.md" || page("README.md").contains(&format!("(docs/{name})")),
+            "{name} is not listed"
+        );
+        for link in text
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split(')').next().unwrap())
+            .filter(|link| !link.contains("://"))
+        {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             assert!(target.exists(), "{name}: {link}");
-            let anchor = |line: &str| line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "");
-            assert!(heading.is_empty() || fs::read_to_string(target).unwrap().lines().any(|line| anchor(line) == heading), "{name}: {link}");
+            let anchor = |line: &str| {
+                line.trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+            };
+            assert!(
+                heading.is_empty()
+                    || fs::read_to_string(target).unwrap().lines().any(|line| anchor(line) == heading),
+                "{name}: {link}"
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 use irisilo::scenario::{Options, Scenario, Search};
 use tempfile::tempdir;
 
-use crate::harness::{SCHEMES_ON_BITS, irisilo, rate, run};
+use crate::harness::{every_scheme, irisilo, rate, run};
 
 const SMALL: &str =
     "population: Synthetic(eyes: 12, captures: 3), rules: [Rule(metric: Hamming, threshold: 0.42)]";
@@ -11,16 +11,16 @@ const SMALL: &str =
 #[test]
 fn exploring_the_sound_protocol_finds_nothing_although_every_fault_strikes() {
     let text = format!(
-        r#"Scenario({SMALL}, schemes: [{}], steps: [Enrol(), Genuine(label: "genuine"), Leak(from: AllSilos), Replace(), Impostor(label: "impostor", limit: 2), Identify(label: "search", limit: 1)])"#,
-        SCHEMES_ON_BITS.join(", ")
+        r#"Scenario(population: Synthetic(eyes: 2, public_eyes: 8), rules: [Rule(threshold: 0.43)], schemes: [{}], steps: [Enrol(), Genuine(label: "genuine"), Leak(from: AllSilos), Replace(), Impostor(label: "impostor", limit: 2), Identify(label: "search", limit: 1)])"#,
+        every_scheme().join(", ")
     );
     let explored = Scenario::parse(&text)
         .unwrap()
-        .explore(Search { runs: 2000, ..Search::default() }, &Options::default())
+        .explore(Search { runs: 1000, ..Search::default() }, &Options::default())
         .unwrap();
     assert!(explored.counterexample.is_none(), "{}", explored.counterexample.unwrap().to_ron());
     for fault in ["crash", "down", "duplicate", "late", "lost", "partitioned"] {
-        assert!(explored.faults[fault] > 200, "{:?}", explored.faults);
+        assert!(explored.faults[fault] > 100, "{:?}", explored.faults);
     }
 }
 

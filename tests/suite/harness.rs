@@ -55,12 +55,29 @@ pub fn files(folder: &Path, eyes: Vec<Vec<irisilo::template::Template>>, fields:
     format!("Files(path: {path:?}, {fields})")
 }
 
-/// A design of each kind that needs no more than one capture's bits.
-pub const SCHEMES_ON_BITS: &[&str] = &[
-    "Whole()",
-    "Split(division: Block, silos: 4, matching: Central)",
-    "Split(division: Grid(rows: 2), silos: 4, padding: Reference, replicas: 2)",
-    "Split(division: RDispersion, silos: 4, cut_at: Terminal, blind: true)",
-    "Split(division: ZDispersion, silos: 3)",
-    "Shared()",
-];
+/// The choices that the language offers in place of `Nonesuch`.
+pub fn choices(fields: &str) -> Vec<String> {
+    let error = Scenario::parse(&format!("Scenario({fields})")).unwrap_err().to_string();
+    let listed = error.split_once("choices are ").map_or("", |(_, rest)| rest.lines().next().unwrap());
+    listed.split(", ").map(|choice| choice.trim_matches('`').to_owned()).collect()
+}
+
+/// Every design with its defaults, each way to split, and some compositions.
+pub fn every_scheme() -> Vec<String> {
+    let others = [
+        "Split(division: Block, silos: 4, matching: Central)",
+        "Split(division: Grid(rows: 2), silos: 4, padding: Reference, replicas: 2)",
+        "Split(division: RDispersion, silos: 4, cut_at: Terminal, blind: true)",
+        "Split(division: ZDispersion, silos: 3)",
+        "Commitment(code: HadamardReedSolomon(), then: Shared())",
+        "Commitment(code: ReedMullerProduct(), then: Split(division: Block, silos: 2))",
+        "Commitment(code: TwoBch())",
+        "Salted(then: Shared())",
+        "Fragile(then: Bloom(then: Encrypted(then: Split(division: RDispersion, silos: 2))))",
+        "Defended(by: Defences(cohort: true, lockout: 3, min_valid_bits: 100, check_counts: true), then: Split(division: Block, silos: 2))",
+    ];
+    let designs = choices("schemes: [Nonesuch()]")
+        .into_iter()
+        .filter(|name| !["Split", "Defended", "Commitment"].contains(&name.as_str()));
+    designs.map(|name| format!("{name}()")).chain(others.map(Into::into)).collect()
+}

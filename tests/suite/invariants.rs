@@ -160,12 +160,16 @@ fn no_attack_depends_on_a_bit_that_did_not_leak() {
     let sector: fn(usize, usize) -> bool = |capture, column| [32..64, 24..72][capture].contains(&column);
     let first_capture: fn(usize, usize) -> bool = |capture, _| capture == 0;
     let (blocks, all_then_new) = ("Split(division: Block, silos: 4)", "Leak(from: AllSilos), Replace()");
-    let mut incidents = vec![
+    let second_capture: fn(usize, usize) -> bool = |capture, _| capture == 1;
+    let incidents = [
         (blocks, r#"Leak(from: Silos([1])), Tap(on: Silo(1)), Genuine(label: "g")"#, sector),
         (blocks, "Leak(from: Silos([1])), Tap(on: Tally)", sector),
+        (blocks, all_then_new, first_capture),
+        ("Salted()", "Leak(from: AllSilos), Leak(from: Tokens), Replace()", first_capture),
+        ("Salted()", r#"Tap(on: Terminal), Genuine(label: "g")"#, second_capture),
+        ("Commitment(code: HadamardReedSolomon())", all_then_new, first_capture),
+        ("Commitment(code: TwoBch())", all_then_new, first_capture),
     ];
-    incidents
-        .extend(crate::harness::SCHEMES_ON_BITS.iter().map(|&scheme| (scheme, all_then_new, first_capture)));
     let options = Options { registry: Registry::default().with::<Spy>("spy"), ..Options::default() };
     let methods: Vec<String> = Method::candidates(20, &Registry::default())
         .iter()

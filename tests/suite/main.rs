@@ -1,8 +1,10 @@
 //! The integration tests, in one binary so that they link once.
 
 mod cohort;
+mod combinations;
 mod commands;
 mod data;
+mod docs;
 mod drawn_eye;
 mod faults;
 mod forget;

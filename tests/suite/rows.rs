@@ -239,6 +239,43 @@ fn a_search_finds_the_right_eye_first_across_slices() {
 }
 
 #[test]
+fn a_forgery_that_searches_for_anyone_gets_in_if_any_slice_accepts_it() {
+    let results = run(
+        r#"population: Synthetic(eyes: 150, captures: 1), schemes: [Split(division: Block, silos: 4)], rules: [Rule(threshold: 0.39)],
+        steps: [Enrol(), Identify(label: "anyone", limit: 12, method: Wolf(stripes: 5)),
+            Crash(actor: Silo(0)), Identify(label: "down", limit: 1, method: Wolf())]"#,
+    );
+    let alone = |cycles| {
+        run(&format!(
+            r#"population: Synthetic(eyes: 150, captures: 1), schemes: [Whole()], rules: [Rule(threshold: 0.39)],
+            steps: [Enrol(), Attack(label: "a", method: Wolf(stripes: {cycles}))]"#
+        ))
+        .rows[0]
+            .accepted
+    };
+    let (anyone, down) = (results.row(0, "anyone").unwrap(), results.row(0, "down").unwrap());
+    assert_eq!(
+        (anyone.trials, anyone.accepted),
+        (12, (5..17).filter(|&cycles| alone(cycles) > 0).count() as u64)
+    );
+    assert!((1..12).contains(&anyone.accepted) && (down.trials, down.unavailable) == (1, 1));
+}
+
+#[test]
+fn each_attack_is_set_beside_a_wolf() {
+    let results = run(
+        r#"population: Synthetic(eyes: 200, captures: 1), schemes: [Split(division: Block, silos: 4)], rules: [Rule(threshold: 0.431)],
+        steps: [Enrol(), Leak(from: AnySilos(1)), Attack(label: "wolf", method: Wolf(), attempts: 2), Attack(label: "leak", method: Occlusion(), attempts: 2)]"#,
+    );
+    let (wolf, leak) = (rate(&results, 0, "wolf"), rate(&results, 0, "leak"));
+    assert!(wolf > 0.0);
+    assert_eq!(
+        results.rows.iter().map(|row| row.gain_over_wolf).collect::<Vec<_>>(),
+        [Some(0.0), Some(leak - wolf)]
+    );
+}
+
+#[test]
 fn expectations_fail_on_no_trial_on_no_decision_and_on_zero_over_zero() {
     let results = run(
         r#"population: Synthetic(eyes: 5, captures: 2), schemes: [Split(division: Block, silos: 16), Whole()], rules: [Rule(threshold: 0.431)],
