@@ -1,10 +1,11 @@
-//! The time to decode one word, and how often it succeeds: `cargo bench --bench codes`.
+//! The time to decode one word, and how often it succeeds, as lines of JSON: `cargo bench --bench codes`.
 
 use cpu_time::ProcessTime;
 use irisilo::codes::{Bch, BinaryCode, CodeError, HadamardReedSolomon, ReedMullerProduct, ReedSolomon};
 use irisilo::random::{Random, stream};
 use rand::RngExt;
 use rand::seq::index::sample;
+use serde_json::json;
 
 const WORDS: usize = 2_000;
 
@@ -21,7 +22,8 @@ fn measure<T: PartialEq>(
     let start = ProcessTime::now();
     let right = trials.iter().filter(|(message, word)| decode(word).as_ref() == Some(message)).count();
     let microseconds = start.elapsed().as_secs_f64() * 1e6 / WORDS as f64;
-    println!("{name:<60}{microseconds:>8.1} us{:>8.1}% decoded", 100.0 * right as f64 / WORDS as f64);
+    let decoded = right as f64 / WORDS as f64;
+    println!("{}", json!({ "case": name, "words": WORDS, "microseconds": microseconds, "decoded": decoded }));
 }
 
 fn binary(name: &str, code: &dyn BinaryCode, errors: usize, erasures: usize) {

@@ -7,7 +7,9 @@ use super::intrusion::Writes;
 use super::{Actor, Intrusion, Lie, RecordId, RequestId, Ticket, Version};
 use crate::attack::link::{Distances, Linking};
 use crate::attack::{Attack, Work};
-use crate::scheme::{Answer, Batch, Custody, Exposure, Layout, Piece, Query, Rule, Scores, Secret, Standing};
+use crate::scheme::{
+    Answer, Batch, Custody, Damage, Exposure, Layout, Piece, Query, Rule, Scores, Secret, Standing,
+};
 use crate::sim::Protocol;
 use crate::template::{Bits, Capture, Template};
 
@@ -158,6 +160,8 @@ pub struct Finding {
     pub scores: Option<Scores>,
     /// The reference, if it lay open at the tally.
     pub opened: Option<Template>,
+    /// What was wrong with the helper data.
+    pub damage: Option<Damage>,
 }
 
 /// The reply to one claim.

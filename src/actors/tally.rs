@@ -162,9 +162,13 @@ impl Inquiry {
     fn findings(&self, scheme: &Scheme, rules: &[Rule], now: Micros) -> Option<Vec<Finding>> {
         let mut places = 0..;
         let finding = |(at, (claim, version, entry)): (usize, &(Claim, Version, Option<Entry>))| {
-            let mut finding = Finding { record: claim.record, version: *version, scores: None, opened: None };
+            let mut finding =
+                Finding { record: claim.record, version: *version, scores: None, opened: None, damage: None };
             if let Some(entry) = entry {
                 let (comparison, opened) = self.compare(scheme, places.next()?, claim, entry, now)?;
+                if let Comparison::Damaged { cause, .. } = comparison {
+                    finding.damage = Some(cause);
+                }
                 let standings = self.standings.get(at).map(AsRef::as_ref);
                 (finding.scores, finding.opened) =
                     (Some(scheme.score(&comparison, standings, rules)), opened);

@@ -104,6 +104,7 @@ fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, String>
         Figure::BitsRecovered => row.bits_recovered,
         Figure::Linkability => row.linkability,
         Figure::BitsUsed => row.bits_used,
+        Figure::WorkBits => row.work_bits,
         Figure::Queries => row.queries_max.map(|queries| queries as f64),
     };
     figure.ok_or_else(|| format!("{:?} has no `{of:?}` {}", row.label, whereabouts(row)))

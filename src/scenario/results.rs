@@ -376,6 +376,12 @@ fn notes_on(heading: &Heading, total: &Outcome) -> Vec<String> {
             format!("Rule {at} was set on only {} impostor pairs, too few to fix its rate well.", rule.pairs)
         })
         .collect();
+    let damage = total.ledgers.iter().filter_map(|ledger| ledger.keys.damage);
+    notes.extend(
+        damage.map(|cause| {
+            format!("Scheme {}: the tally refused some trials because {cause}.", heading.scheme)
+        }),
+    );
     if total.failed_enrolments > 0 {
         notes.push(format!(
             "Scheme {}: {} enrolments or replacements were not acknowledged.",

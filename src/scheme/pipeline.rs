@@ -7,8 +7,8 @@ use super::assembly::Layers;
 use super::blinding::Blind;
 use super::storage::Question;
 use super::{
-    Answer, Assemble, Assembly, Batch, Bind, Cohort, Defences, Distort, Exposure, Layout, Lock, Occasion,
-    Piece, Query, Refine, Rule, Scores, Secret, Setting, Standing, Storage, Terms, Whole,
+    Answer, Assemble, Assembly, Batch, Bind, Cohort, Damage, Defences, Distort, Exposure, Layout, Lock,
+    Occasion, Piece, Query, Refine, Rule, Scores, Secret, Setting, Standing, Storage, Terms, Whole,
 };
 use crate::random::Random;
 use crate::sim::Micros;
@@ -55,6 +55,13 @@ pub enum Comparison {
     Counted(Counts),
     /// Whether each probe gave the key; or all `false`, if a seal was broken.
     Passed(Vec<bool>),
+    /// The helper data can't be used, so nothing passes.
+    Damaged {
+        /// Why not.
+        cause: Damage,
+        /// How many probes there were.
+        probes: usize,
+    },
 }
 
 impl Scheme {
@@ -293,8 +300,11 @@ impl Scheme {
                 Some(opened),
             );
         };
-        let (locks, min_valid) =
-            (bind.read(&opened).unwrap_or_default(), self.setting.defences.min_valid_bits);
+        let locks = match bind.read(&opened) {
+            Ok(locks) => locks,
+            Err(cause) => return (Comparison::Damaged { cause, probes: probes.len() }, None),
+        };
+        let min_valid = self.setting.defences.min_valid_bits;
         let unlock = |probe| {
             let mut alignments = probes.alignments(probe).into_iter();
             alignments.find_map(|view| {
@@ -334,6 +344,7 @@ impl Scheme {
                 }
                 scores
             }
+            Comparison::Damaged { probes, .. } => vec![f64::INFINITY; *probes],
             Comparison::Passed(passed) => {
                 passed.iter().map(|&passed| if passed { 0.0 } else { f64::INFINITY }).collect()
             }

@@ -65,7 +65,7 @@ fn through_silos(scheme: &Scheme, enrolment: &Enrolment, probes: &Arc<Batch>, ra
     let occasion = Occasion { record: 0, now: 0, token: None, key: None };
     match scheme.compare(&scheme.stitch(pieces), probes, occasion).0 {
         Comparison::Counted(counts) => counts,
-        Comparison::Passed(_) => panic!("no key is bound"),
+        _ => panic!("no key is bound"),
     }
 }
 

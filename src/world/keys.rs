@@ -6,7 +6,7 @@ use super::director::Director;
 use super::ledger::Mean;
 use super::trials::Trials;
 use crate::attack::Work;
-use crate::scheme::Occasion;
+use crate::scheme::{Damage, Occasion};
 
 /// One label's part.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub struct KeyLedger {
     /// Over genuine pairs: the capacity bound, and the share in which it is below the key's length.
     pub capacity_bits: Mean,
     pub over_capacity: Mean,
+    /// The first fault that the tally found in helper data.
+    pub damage: Option<Damage>,
     /// Over the records whose key was searched for.
     searches: u64,
     opened: u64,
@@ -44,6 +46,7 @@ impl KeyLedger {
     pub(super) fn merge(&mut self, other: Self) {
         self.capacity_bits.merge(other.capacity_bits);
         self.over_capacity.merge(other.over_capacity);
+        self.damage = self.damage.or(other.damage);
         self.searches += other.searches;
         self.opened += other.opened;
         self.guesses += other.guesses;

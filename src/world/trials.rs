@@ -147,6 +147,7 @@ impl Director<'_> {
                 // A record that was never enrolled can give no decision; a revoked one says no.
                 let finding =
                     findings.as_ref().map(|findings| &findings[place]).filter(|finding| finding.version > 0);
+                ledger.keys.damage = ledger.keys.damage.or(finding.and_then(|finding| finding.damage));
                 ledger.unavailable += if finding.is_none() { counted.count_ones() as u64 } else { 0 };
                 let (eye, scores) = (
                     self.setup.roster.eye(claim.record),

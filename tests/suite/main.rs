@@ -2,6 +2,7 @@
 
 mod cohort;
 mod combinations;
+mod codes;
 mod commands;
 mod data;
 mod docs;
@@ -11,6 +12,7 @@ mod forget;
 mod harness;
 mod images;
 mod invariants;
+mod key_binding;
 mod linking;
 mod offline;
 mod online;

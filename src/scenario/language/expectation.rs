@@ -82,6 +82,8 @@ pub enum Figure {
     Linkability,
     /// The mean number of bits that genuine trials of a refined reference compared. This is a count.
     BitsUsed,
+    /// The base-2 logarithm of the guesses made for each bound key that was found. This is no share.
+    WorkBits,
     /// The most queries that a trial made. This is a count, not a share.
     Queries,
 }

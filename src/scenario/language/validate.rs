@@ -319,7 +319,7 @@ impl Names {
                 [*at_least, *at_most],
                 scheme,
                 rule,
-                !matches!(of, Figure::Queries | Figure::BitsUsed),
+                !matches!(of, Figure::Queries | Figure::BitsUsed | Figure::WorkBits),
             ),
             Expectation::Ratio { label, to, at_least, at_most, scheme, to_scheme, rule, .. } => {
                 self.label(to, &place.field("to"))?;

@@ -3,6 +3,7 @@
 //! Each field takes whole rows and runs from the first column to the last, so a block of columns
 //! holds the same share of every field. The last row is a checksum.
 
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::template::{Bits, Geometry, Template};
@@ -10,7 +11,7 @@ use crate::template::{Bits, Geometry, Template};
 const COLUMNS: usize = u128::BITS as usize;
 
 /// Why stored helper data can't be used. The way out is to enrol the eye again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 pub enum Damage {
     /// It has another size.
     #[error("the helper data was made by another scheme; enrol the eye again")]

@@ -48,7 +48,7 @@ pub struct Points<'a> {
 
 impl Default for Vault {
     fn default() -> Self {
-        Self { key_bits: 442, positions: 512, word_bits: 4, chaff: 1, then: Box::default() }
+        Self { key_bits: 468, positions: 512, word_bits: 4, chaff: 1, then: Box::default() }
     }
 }
 

@@ -2,7 +2,7 @@ use irisilo::codes::{Field, Polynomial, ReedSolomon};
 use irisilo::random::{Random, stream};
 use rand::RngExt;
 
-use crate::{cost, damaged, shuffled, spend};
+use super::{cost, damaged, shuffled, spend};
 
 fn symbols(count: usize, field: &Field, random: &mut Random) -> Vec<u16> {
     (0..count).map(|_| random.random_range(0..=field.order() as u16)).collect()

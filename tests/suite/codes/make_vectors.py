@@ -1,7 +1,7 @@
 """Makes `vectors.json` with galois, an independent implementation of Reed-Solomon and BCH codes.
 
     pip install galois==0.5.0
-    python tests/codes/make_vectors.py > tests/codes/vectors.json
+    python tests/suite/codes/make_vectors.py > tests/suite/codes/vectors.json
 """
 
 import json

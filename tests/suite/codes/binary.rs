@@ -2,7 +2,7 @@ use irisilo::codes::{Bch, BinaryCode, Hadamard, HadamardReedSolomon, ReedMullerP
 use irisilo::random::{Random, stream};
 use rand::RngExt;
 
-use crate::{cost, damaged, shuffled, spend};
+use super::{cost, damaged, shuffled, spend};
 
 fn codes() -> Vec<Box<dyn BinaryCode>> {
     let mut codes: Vec<Box<dyn BinaryCode>> = Vec::new();
