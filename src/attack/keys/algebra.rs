@@ -61,7 +61,10 @@ impl LinearAlgebra {
             |key: u128| offset.confirm(&(0..unknowns).map(|bit| key >> bit & 1 == 1).collect::<Vec<_>>());
         loop {
             equations.shuffle(job.random);
-            let mut system = System::new(&equations, unknowns, job.random)?;
+            let Some(mut system) = System::new(&equations, unknowns, job.random) else {
+                job.work.forecast_bits = None;
+                return None;
+            };
             for _ in 0..SETS_PER_POOL {
                 for key in system.next_keys(&mut job.work.guesses, job.random) {
                     job.work.guesses += 1;

@@ -15,7 +15,7 @@ const EXCHANGES: usize = 6;
 /// A key is worth hashing if it fails this many deviations fewer equations than chance would.
 const DEVIATIONS: f64 = 4.2;
 /// The most key bits that the equations may leave open.
-const MOST_OPEN: usize = 6;
+const MOST_OPEN: usize = 8;
 
 /// The XOR of some key bits is probably `sum`.
 #[derive(Clone, Copy)]

@@ -53,8 +53,8 @@ pub(super) struct Sketch {
     pub key: Key,
     /// The bits that it reads, or from which it picks the reliable ones.
     pub lattice: Lattice,
-    /// The lattice's sites in the order of a codeword's bits.
-    order: Vec<usize>,
+    /// Where each bit of a codeword is stored. Offsets lie in the template's order, interleaved or not.
+    places: Vec<usize>,
     /// The codeword of each single message bit.
     pub basis: OnceLock<Vec<Bits>>,
     /// The size of a stored position: 0 where all records use the same.
@@ -97,19 +97,19 @@ impl Sketch {
             _ => (length, 0),
         };
         let lattice = Lattice::new(geometry, read);
-        let mut order = lattice.sites.clone();
+        let mut places: Vec<usize> = (0..length).collect();
         if matches!(built, Built::Product(_)) {
-            order.shuffle(&mut stream(0, "interleaver", &[]));
+            places.shuffle(&mut stream(0, "interleaver", &[]));
         }
         let fields: [usize; FIELDS] = [length, length, length * position_bits, HASH_BITS];
         let form = Form::new(fields.repeat(built.words()))?;
-        Ok(Self { built, key, lattice, order, basis: OnceLock::new(), position_bits, form })
+        Ok(Self { built, key, lattice, places, basis: OnceLock::new(), position_bits, form })
     }
 
     /// The sites of each word. Halves take turns, so that an eyelid hits both alike.
     fn words(&self, reference: &Capture) -> Vec<Vec<usize>> {
         if self.position_bits == 0 {
-            return vec![self.order.clone()];
+            return vec![self.places.iter().map(|&place| self.lattice.sites[place]).collect()];
         }
         let chosen = most_reliable(reference, &self.lattice.sites, 2 * self.built.code().length());
         (0..2).map(|half| chosen.iter().copied().skip(half).step_by(2).collect()).collect()
@@ -122,13 +122,19 @@ impl Sketch {
         // What lies under a mask is often all zeros, which would show the codeword there.
         let hide =
             |(bit, coded): (&Option<bool>, bool)| bit.map_or_else(|| random.random(), |bit| bit ^ coded);
-        let offset = bits.iter().zip(code.encode(&message)).map(hide).collect();
+        let offset = bits.iter().zip(code.encode(&message)).map(hide);
         let key = match self.key {
             Key::Bound => message,
             Key::Generated => self.generate(bits.iter().flatten().copied()),
         };
         let positions = sites.iter().flat_map(|&site| digits(site, self.position_bits)).collect();
-        [offset, bits.iter().map(Option::is_some).collect(), positions, hash(&key)]
+        [self.laid_out(offset), self.laid_out(bits.iter().map(Option::is_some)), positions, hash(&key)]
+    }
+
+    fn laid_out(&self, word: impl Iterator<Item = bool>) -> Vec<bool> {
+        let mut stored = vec![false; self.places.len()];
+        self.places.iter().zip(word).for_each(|(&place, bit)| stored[place] = bit);
+        stored
     }
 
     /// The sketch leaves only as many bits open as a message has, so the key is cut to that length.
@@ -143,14 +149,14 @@ impl Sketch {
         let complete = fields[..FIELDS - 1].iter().flatten().all(Option::is_some);
         let [offset, mask, positions, hash] = fields;
         let site = |at: usize| match self.position_bits {
-            0 => Some(self.order[at]),
+            0 => Some(self.lattice.sites[at]),
             width => {
                 number(&positions[at * width..][..width]).filter(|&site| site < self.lattice.geometry.bits())
             }
         };
         // Most bits are valid, so one whose mask is unknown is worth using.
         let bit = |at: usize| site(at).zip(offset[at]).filter(|_| mask[at] != Some(false));
-        Offset { sketch: self, bits: (0..offset.len()).map(bit).collect(), hash, complete }
+        Offset { sketch: self, bits: self.places.iter().copied().map(bit).collect(), hash, complete }
     }
 }
 

@@ -20,10 +20,15 @@ impl Lattice {
 
     /// `length` is at most the template's.
     pub fn new(geometry: Geometry, length: usize) -> Self {
-        let height = geometry.column_bits();
+        // Filters over one cell tend to agree, which would favour some words, so the first serves if it can.
+        let first_filter = geometry.planes().min(2) * geometry.rows();
+        let height =
+            if first_filter * geometry.columns() >= length { first_filter } else { geometry.column_bits() };
         let lanes = height.min(Self::LANES).max(length.div_ceil(geometry.columns()));
         let columns = length.div_ceil(lanes);
-        let site = |at| at / lanes * geometry.columns() / columns * height + at % lanes * height / lanes;
+        let site = |at| {
+            at / lanes * geometry.columns() / columns * geometry.column_bits() + at % lanes * height / lanes
+        };
         Self { sites: (0..length).map(site).collect(), lanes, geometry }
     }
 
