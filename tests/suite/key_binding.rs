@@ -120,6 +120,14 @@ fn damaged_helper_data_is_named_and_opens_nothing() {
 }
 
 #[test]
+fn a_run_says_that_helper_data_was_damaged() {
+    let results = run(r#"population: Synthetic(eyes: 4, captures: 2), schemes: [Commitment(), Vault()],
+        steps: [Enrol(), Tamper(label: "damage", how: Damage(share: 0.0001))]"#);
+    assert_eq!((rate(&results, 0, "damage"), rate(&results, 1, "damage")), (0.0, 0.0));
+    assert_eq!(results.notes.iter().filter(|note| note.contains("checksum")).count(), 2);
+}
+
+#[test]
 fn parameters_that_do_not_exist_or_fit_are_refused_with_the_nearest() {
     for (columns, design, advice) in [
         (128, "Commitment(code: HadamardReedSolomon(key_bits: 128))", "126 or 133"),
