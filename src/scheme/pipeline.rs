@@ -282,6 +282,10 @@ impl Scheme {
         self.storage.join(&Exposure { pieces, ..Exposure::default() }).bits
     }
 
+    pub(super) fn open_seals(&self, stored: &Template, occasion: Occasion) -> Option<Template> {
+        self.layers.seals.iter().rev().try_fold(stored.clone(), |sealed, seal| seal.open(&sealed, occasion))
+    }
+
     /// Compares prepared probes with a whole stored template. Also returns the reference, as far as
     /// it lay open on the way.
     pub fn compare(
@@ -290,8 +294,7 @@ impl Scheme {
         probes: &Batch,
         occasion: Occasion,
     ) -> (Comparison, Option<Template>) {
-        let mut seals = self.layers.seals.iter().rev();
-        let Some(opened) = seals.try_fold(stored.clone(), |sealed, seal| seal.open(&sealed, occasion)) else {
+        let Some(opened) = self.open_seals(stored, occasion) else {
             return (Comparison::Passed(vec![false; probes.len()]), None);
         };
         let Some(bind) = self.binding() else {

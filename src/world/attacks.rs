@@ -124,7 +124,7 @@ impl Director<'_> {
         forgeries.iter().for_each(|forgeries| self.measure(ledger, forgeries));
         let ledger = &mut self.stage().outcome.ledgers[ledger];
         for Forgeries { claim, queries, work, .. } in forgeries {
-            work.iter().for_each(|&work| ledger.keys.add_work(work));
+            work.iter().for_each(|&work| ledger.keys.add_work(work, broken.contains(&claim.record)));
             *ledger.queries.entry(*queries).or_default() +=
                 Hits { trials: 1, accepted: broken.contains(&claim.record).into() };
         }

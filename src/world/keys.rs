@@ -36,9 +36,10 @@ pub enum Basis {
 }
 
 impl KeyLedger {
-    pub(super) fn add_work(&mut self, work: Work) {
+    /// A key that too little of the hash had leaked to confirm was still found, if its forgery `got_in`.
+    pub(super) fn add_work(&mut self, work: Work, got_in: bool) {
         self.searches += 1;
-        self.opened += u64::from(work.opened);
+        self.opened += u64::from(work.opened || got_in);
         self.guesses += work.guesses;
         work.forecast_bits.into_iter().for_each(|bits| self.forecast_bits.add(bits, 1));
     }

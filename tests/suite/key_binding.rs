@@ -166,8 +166,9 @@ fn storage_changes_no_decision() {
 fn capacity_is_shannons_bound_at_the_best_shift() {
     let model = Synthetic { eyes: 8, captures: 2, ..Synthetic::default() };
     let results = run(&format!(
-        "seed: 3, population: {model}, schemes: [Commitment()], steps: [Enrol(), Genuine(label: \"g\")]"
+        "seed: 3, population: {model}, schemes: [Commitment(code: HadamardReedSolomon(key_bits: 224))], steps: [Enrol(), Genuine(label: \"g\")]"
     ));
+    // So long a key is lost to any eyelid, but the bound is about the eyes and not the code.
     let eyes = Population::synthetic(&model, 3);
     let bound = |eye| {
         let [reference, probe] = [0, 1].map(|capture| eyes.capture(eye, capture).template);
@@ -178,7 +179,7 @@ fn capacity_is_shannons_bound_at_the_best_shift() {
     };
     let row = row(&results, 0, "g");
     assert!((row.capacity_bits.unwrap() - (0..8).map(bound).sum::<f64>() / 8.0).abs() < 1e-6);
-    assert_eq!(row.key_bits, Some(42));
+    assert_eq!(row.key_bits, Some(224));
 }
 
 #[test]

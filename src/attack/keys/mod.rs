@@ -16,9 +16,10 @@ pub use false_accept::FalseAccept;
 pub use statistical::Statistical;
 pub(super) use texture::walsh;
 
-use super::{Access, Attack, Bench, Public, Target};
+use super::forger::Forger;
+use super::{Access, Attack, Bench, Learned, Public, Target};
 use crate::random::Random;
-use crate::scheme::{Exposure, Lock, Scheme, Secret};
+use crate::scheme::{Clue, Exposure, Lock, Scheme, Secret};
 use crate::template::{Capture, Geometry, Template};
 
 /// What the search for one record's key took.
@@ -101,9 +102,9 @@ impl<S: KeySearch> Attack for S {
         true
     }
 
-    fn cost(&self, _: Geometry) -> f64 {
+    fn cost(&self, geometry: Geometry) -> f64 {
         let (guesses, each) = self.effort();
-        guesses as f64 * each
+        guesses as f64 * each + Learned {}.cost(geometry)
     }
 }
 
@@ -140,13 +141,28 @@ impl<'a> Job<'a> {
         Some(scheme.reference_clue(record, &exposure, None)?.bits)
     }
 
+    /// Predicts the bits that a key didn't rest on, since its replacement may. Beside bits that
+    /// didn't leak, a prediction would be decoded as errors, so those stay masked.
+    fn filled(&mut self, bits: Template, record: u32, exposure: &Exposure) -> Template {
+        let helper = self.scheme.unsealed(record, exposure).bits;
+        let is_whole = helper.mask().count_ones() == helper.geometry().bits();
+        match self.public.filter(|_| is_whole && self.scheme.distortion().is_none()) {
+            Some(public) => {
+                bits.over(&Forger::new(public, &[Clue::partial(bits.clone())]).forge(0, self.random))
+            }
+            None => bits,
+        }
+    }
+
     /// Searches each leaked enrolment, newest first, until one opens.
     fn forge(&mut self, search: &impl KeySearch, target: &Target, attempts: usize) -> Vec<Capture> {
         let mut guess = None;
         for exposure in target.knowledge.references.values().rev() {
             self.token = exposure.token.or(target.token);
             match self.run(search, target.record, exposure) {
-                Some(bits) if self.work.opened => return vec![bits.into(); attempts],
+                Some(bits) if self.work.opened => {
+                    return vec![self.filled(bits, target.record, exposure).into(); attempts];
+                }
                 bits => guess = guess.or(bits),
             }
         }

@@ -72,9 +72,8 @@ impl Linker for Masks {
 fn committed(scheme: &Scheme, record: u32, exposure: &Exposure) -> Option<Clue> {
     let locks = leaked_locks(scheme, record, exposure);
     let lattice = locks.first()?.offset()?.lattice();
-    let used = locks.iter().filter_map(Lock::offset).flat_map(|offset| offset.bits.iter().flatten());
     let size = lattice.geometry.bits();
-    let used = Bits::from_indices(size, used.map(|&(site, _)| site));
+    let used = Bits::from_indices(size, locks.iter().flat_map(Lock::sites));
     let occluded = &Bits::from_indices(size, lattice.sites.iter().copied()) & &!&used;
     Some(Clue { occluded, ..Clue::partial(Template::new(lattice.geometry, Bits::zeros(size), used)) })
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::codes::capacity_bits;
-use crate::scheme::{Batch, Occasion, Scheme};
-use crate::template::{Count, Template};
+use crate::scheme::{Batch, Lock, Occasion, Scheme};
+use crate::template::{Bits, Count, Template};
 
 impl Scheme {
     /// For each captured probe, Shannon's bound at its best shift, over the bits that hold the key.
@@ -16,11 +16,13 @@ impl Scheme {
         probes: &Arc<Batch>,
         occasion: Occasion,
     ) -> Option<Vec<f64>> {
-        self.binding().filter(|_| !self.reads_responses())?;
-        let itself = Batch::captured([reference.clone().into()], self.setting.max_shift);
-        let (_, bound) = self.compare(stored, &self.prepare(&itself, occasion.token), occasion);
-        // A reference with too few valid bits doesn't even open its own helper data.
-        let bound = bound.unwrap_or_else(|| Template::blank(self.compared()));
+        let bind = self.binding().filter(|_| !self.reads_responses())?;
+        let locks = bind.locks(&self.open_seals(stored, occasion)?);
+        let held = Bits::from_indices(self.compared().bits(), locks.iter().flat_map(Lock::sites));
+        let bound = match self.distortion().zip(occasion.token) {
+            Some((distort, token)) => distort.reference(&reference.clone().into(), token).restricted(&held),
+            None => reference.restricted(&held),
+        };
         let probes = self.prepare(probes, occasion.token);
         let bits = |view: Template| {
             let Count { differing, valid } = view.count(&bound);

@@ -64,6 +64,14 @@ impl Lock<'_> {
         if let Self::Offset(offset) = self { Some(offset) } else { None }
     }
 
+    /// The bits of the template that it is known to read.
+    pub(crate) fn sites(&self) -> Vec<usize> {
+        match self {
+            Self::Offset(offset) => offset.bits.iter().flatten().map(|&(site, _)| site).collect(),
+            Self::Points(points) => points.lattice().sites.clone(),
+        }
+    }
+
     pub(crate) fn lattice(&self) -> &Lattice {
         match self {
             Self::Offset(offset) => offset.lattice(),
