@@ -58,6 +58,21 @@ fn plain_templates_link_and_one_secret_share_does_not() {
 }
 
 #[test]
+fn dispersed_leaks_that_hardly_overlap_link_once_they_are_predicted() {
+    let results = run(
+        r#"population: Synthetic(eyes: 64, captures: 2, public_eyes: 100), rules: [Rule(threshold: 0.4)],
+        schemes: [Split(division: RDispersion, silos: 16)],
+        steps: [Enrol(), Leak(from: AnySilos(1)), Replace(), Leak(from: AnySilos(1)),
+            Link(label: "bits", method: Bits()), Link(label: "best")]"#,
+    );
+    assert!(
+        d_sys(&results, 0, "best") > d_sys(&results, 0, "bits") + 0.1,
+        "{}",
+        irisilo::report::table(&results)
+    );
+}
+
+#[test]
 fn linking_needs_two_leaked_enrolments() {
     let with = |steps: &str| {
         try_run(&format!(

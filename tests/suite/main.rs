@@ -1,8 +1,8 @@
 //! The integration tests, in one binary so that they link once.
 
+mod codes;
 mod cohort;
 mod combinations;
-mod codes;
 mod commands;
 mod data;
 mod docs;

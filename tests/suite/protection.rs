@@ -132,19 +132,15 @@ fn fragile_bits_and_the_preprocessor_follow_the_votes() {
 fn evolution_sheds_bits_and_its_penalty_keeps_the_training_captures_accepted() {
     let eyes = eyes(8, 128);
     let evolve = |fields: &str| {
-        let (scheme, made, occasion) = enrol(&format!("Grit(captures: 5, {fields})"), &eyes);
-        let scores = (0..5).map(|capture| score(&scheme, &made.stored, eyes.capture(0, capture), occasion));
+        let (scheme, made, occasion) = enrol(&format!("Grit(captures: 2, {fields})"), &eyes);
+        let scores = (0..2).map(|capture| score(&scheme, &made.stored, eyes.capture(0, capture), occasion));
         (made.stored.mask().count_ones(), scores.fold(0.0, f64::max))
     };
-    let (before, _) = evolve("stage: Preprocessed");
-    let threshold = evolve("threshold: 1.0").1 - 0.005;
-    let (after, held) = evolve(&format!("threshold: {threshold}"));
-    let (_, free) = evolve(&format!("threshold: {threshold}, penalty: 0"));
-    assert!(
-        2 * after < before && held <= threshold && free > threshold,
-        "{after} of {before}, {held}, {free}"
-    );
-    assert!(after + 100 < evolve(&format!("threshold: {threshold}, offspring: 0")).0);
+    let [before, bred, founders] = ["stage: Preprocessed", "", "offspring: 0"].map(|fields| evolve(fields).0);
+    assert!(2 * bred < before && bred + 100 < founders, "{before}, {bred}, {founders}");
+    // Two captures agree on every preprocessed bit, until a mutation unmasks a tied one.
+    assert_eq!(evolve("threshold: 0.0").1, 0.0);
+    assert!(evolve("threshold: 0.0, penalty: 0").1 > 0.0);
 }
 
 #[test]

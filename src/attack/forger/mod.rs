@@ -9,6 +9,7 @@ mod normal;
 mod odds;
 mod stripes;
 
+pub(super) use belief::Belief;
 use odds::{Draft, Matcher, Odds};
 use rand::RngExt;
 use stripes::Stripes;

@@ -6,6 +6,7 @@ mod bits;
 mod keys;
 mod masks;
 mod overlap;
+mod predicted;
 mod residue;
 mod stored;
 mod tokens;
@@ -18,6 +19,7 @@ pub use bits::Bits;
 pub use keys::Keys;
 pub use masks::{Likeness, Masks};
 pub use overlap::Overlap;
+pub use predicted::Predicted;
 pub use residue::Residue;
 use serde::{Deserialize, Serialize};
 pub use stored::Stored;
@@ -112,6 +114,7 @@ macro_rules! linkers {
 
 linkers! {
     Bits,
+    Predicted,
     Tokens,
     Masks,
     Residue,

@@ -246,6 +246,7 @@ fn learns(scenario: &Scenario, options: &Options) -> bool {
         }
         if let Step::Link { method, .. } = step {
             let breaks_keys = method.candidates().iter().any(|way| matches!(way, Linking::Keys(_)));
+            learns |= method.candidates().iter().any(|way| matches!(way, Linking::Predicted(_)));
             learns |= breaks_keys && scenario.schemes.iter().any(Design::binds);
         }
     });
