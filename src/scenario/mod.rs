@@ -23,6 +23,7 @@ mod outline;
 mod pin;
 mod plan;
 mod results;
+mod row;
 mod searches;
 mod source;
 
@@ -36,7 +37,8 @@ pub(crate) use language::terse;
 pub use language::{Expectation, Eyes, Figure, Kind, Published, Rule, RuleChoice, Scenario, Step, Sweep};
 pub(crate) use outline::{Collector, DIGEST_FORMAT, Outline};
 pub use plan::Plan;
-pub use results::{Finding, Results, Row, Violation};
+pub use results::{Finding, Results, Violation};
+pub use row::Row;
 pub use source::{BuiltIn, built_ins, find};
 
 pub use crate::actors::{Actor, Lie};

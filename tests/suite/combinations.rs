@@ -7,7 +7,7 @@ use crate::harness::{choices, every_scheme, try_run};
 /// Runs the steps, and checks what comes back. Returns whether they applied.
 fn is_sound(scheme: &str, steps: &str) -> bool {
     let fields = format!(
-        "population: Synthetic(eyes: 2, captures: 7, public_eyes: 4), schemes: [{scheme}], rules: [Rule(threshold: 0.43)], steps: [Enrol(), {steps}]"
+        "population: Synthetic(eyes: 2, captures: 7, public_eyes: 4), schemes: [{scheme}], rules: [Rule(fmr: 0.1)], steps: [Enrol(), {steps}]"
     );
     let results = match try_run(&fields) {
         Ok(results) => results,

@@ -11,7 +11,7 @@ const SMALL: &str =
 #[test]
 fn exploring_the_sound_protocol_finds_nothing_although_every_fault_strikes() {
     let text = format!(
-        r#"Scenario(population: Synthetic(eyes: 2, public_eyes: 8), rules: [Rule(threshold: 0.43)], schemes: [{}], steps: [Enrol(), Genuine(label: "genuine"), Leak(from: AllSilos), Replace(), Impostor(label: "impostor", limit: 2), Identify(label: "search", limit: 1)])"#,
+        r#"Scenario(population: Synthetic(eyes: 2, public_eyes: 8), rules: [Rule(fmr: 0.2)], schemes: [{}], steps: [Enrol(), Genuine(label: "genuine"), Leak(from: AllSilos), Replace(), Impostor(label: "impostor", limit: 2), Identify(label: "search", limit: 1)])"#,
         every_scheme().join(", ")
     );
     let explored = Scenario::parse(&text)

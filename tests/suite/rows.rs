@@ -241,13 +241,13 @@ fn a_search_finds_the_right_eye_first_across_slices() {
 #[test]
 fn a_forgery_that_searches_for_anyone_gets_in_if_any_slice_accepts_it() {
     let results = run(
-        r#"population: Synthetic(eyes: 150, captures: 1), schemes: [Split(division: Block, silos: 4)], rules: [Rule(threshold: 0.39)],
+        r#"population: Synthetic(eyes: 150, captures: 1), schemes: [Split(division: Block, silos: 4)], rules: [Rule(threshold: 0.42)],
         steps: [Enrol(), Identify(label: "anyone", limit: 12, method: Wolf(stripes: 5)),
             Crash(actor: Silo(0)), Identify(label: "down", limit: 1, method: Wolf())]"#,
     );
     let alone = |cycles| {
         run(&format!(
-            r#"population: Synthetic(eyes: 150, captures: 1), schemes: [Whole()], rules: [Rule(threshold: 0.39)],
+            r#"population: Synthetic(eyes: 150, captures: 1), schemes: [Whole()], rules: [Rule(threshold: 0.42)],
             steps: [Enrol(), Attack(label: "a", method: Wolf(stripes: {cycles}))]"#
         ))
         .rows[0]

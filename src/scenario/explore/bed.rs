@@ -48,7 +48,7 @@ pub fn miniatures(scenario: &Scenario, records: usize, options: &Options) -> Res
             }
         }
         let rule = |rule: &crate::scheme::Rule| Rule {
-            metric: rule.metric,
+            metric: scheme.metric(rule.metric),
             threshold: Some(rule.threshold),
             fmr: None,
         };

@@ -4,7 +4,7 @@ use super::Compiler;
 use crate::attack::link::Linking;
 use crate::scenario::Step;
 use crate::scenario::language::{Fault, Place, terse};
-use crate::scenario::results::UNLINKABLE;
+use crate::scenario::row::UNLINKABLE;
 use crate::world::{Action, STRANGERS, Store};
 
 impl Compiler<'_> {
