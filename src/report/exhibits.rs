@@ -35,7 +35,11 @@ impl<'a> Exhibits<'a> {
             trends: trends::figures(study, &panels),
             scores: panels.iter().map(|panel| [panel.distributions(), panel.rates()]).collect(),
             panels,
-            pictures: pictures::forgeries(study).into_iter().chain(layouts).collect(),
+            pictures: pictures::forgeries(study)
+                .into_iter()
+                .chain(pictures::gain_maps(study))
+                .chain(layouts)
+                .collect(),
             story: story_of(study),
         }
     }

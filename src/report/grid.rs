@@ -67,13 +67,16 @@ impl Grid {
 
     pub fn for_terminal(&self) -> String {
         let mut table = Table::new();
-        let headings = self.columns.iter().map(|column| textwrap::fill(column, 10));
+        let headings = self
+            .columns
+            .iter()
+            .map(|column| textwrap::fill(column, textwrap::Options::new(8).break_words(false)));
         table.load_style(presets::NOTHING).set_header([String::new()].into_iter().chain(headings));
         for (name, cells) in &self.lines {
             let texts = cells
                 .iter()
                 .map(|cell| [std::slice::from_ref(&cell.text), &cell.details].concat().join("\n"));
-            table.add_row([textwrap::fill(name, 32)].into_iter().chain(texts));
+            table.add_row([textwrap::fill(name, 28)].into_iter().chain(texts));
         }
         for column in table.column_iter_mut().skip(1) {
             column.set_cell_alignment(CellAlignment::Right);

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use super::text::{list, one_line, percent, plural};
 use crate::scenario::{Actor, Kind, Row, RuleChoice, Scenario, Step, Store};
 
+const REVOCATION: &str = "revocation";
+
 /// Attacks that follow one another, and so face the same situation.
 #[derive(Clone, Default)]
 pub struct Incident {
@@ -20,6 +22,8 @@ pub struct Incident {
     breach: Breach,
     /// Whether its labels come again after another breach or remedy, so that their rows are a mixture.
     is_mixed: bool,
+    /// Whether the attacker writes to the silos too.
+    is_tampering: bool,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -30,6 +34,8 @@ struct Breach {
     earlier_silos: bool,
     stores: BTreeSet<&'static str>,
     taps: BTreeSet<Actor>,
+    /// Whether users have logged in under a tap.
+    logins: bool,
     liars: BTreeSet<u16>,
     /// Whether some leak hit only a share of the records.
     is_partial: bool,
@@ -60,8 +66,22 @@ impl Incident {
     /// Whether an attacker in this incident could also make the attacks of `other`.
     pub fn includes(&self, other: &Self, other_is_earlier: bool) -> bool {
         let had_no_more = other_is_earlier && (self.epoch, self.remedies) == (other.epoch, other.remedies);
-        let needs_nothing = other.breach == Breach::default() && self.remedy.is_none();
-        self.rule == other.rule && !other.is_mixed && (had_no_more || needs_nothing)
+        let needs_nothing = other.breach == Breach::default() && self.is_open_to_wolves();
+        self.rule == other.rule
+            && !(other.is_mixed || other.is_tampering || self.is_tampering)
+            && (had_no_more || needs_nothing)
+    }
+
+    /// Whether a forgery that needs no leak is a fair floor for it. A revoked record accepts nothing.
+    pub fn is_open_to_wolves(&self) -> bool {
+        !self.is_tampering && self.remedy.as_ref().is_none_or(|remedy| !remedy.starts_with(REVOCATION))
+    }
+
+    /// Whether it is the breach of `later`, before any remedy.
+    pub fn precedes_remedy_of(&self, later: &Self) -> bool {
+        self.remedy.is_none()
+            && !self.is_tampering
+            && (self.epoch, &self.breach) == (later.epoch, &later.breach)
     }
 
     /// Whether it is the attack with nothing breached, under the same rule as `other`.
@@ -78,14 +98,16 @@ impl Incident {
     pub fn leaked_silos(&self, silos: usize) -> Option<usize> {
         let Breach { named_silos, drawn_silos, .. } = self.breach.clone();
         let is_plain = self.breach == Breach { named_silos, drawn_silos, ..Breach::default() };
-        (is_plain && self.remedy.is_none() && !self.is_mixed).then(|| self.breach.silos(silos))
+        (is_plain && self.remedy.is_none() && !self.is_mixed && !self.is_tampering)
+            .then(|| self.breach.silos(silos))
     }
 
     /// Such as "with silo 3 leaked, after replacement", for a scheme with so many silos.
     pub fn describe(&self, silos: usize) -> String {
         let remedy = self.remedy.as_ref().map_or(String::new(), |remedy| format!(", after {remedy}"));
         let later = if self.is_mixed { ", and in later rounds" } else { "" };
-        format!("with {}{remedy}{later}", self.breach.describe(silos))
+        let writes = if self.is_tampering { " and the stored data rewritten" } else { "" };
+        format!("with {}{writes}{remedy}{later}", self.breach.describe(silos))
     }
 }
 
@@ -113,9 +135,10 @@ impl Breach {
             self.taps.iter().filter(|&&actor| exists(actor, silos)).map(named).collect();
         let liars = self.liars.iter().filter(|&&silo| usize::from(silo) < silos).count();
         let share = if self.is_partial { ", for some records" } else { "" };
+        let logins = if self.logins { " while users logged in" } else { "" };
         let parts = [
             (!leaked.is_empty()).then(|| format!("{} leaked{share}", list(&leaked))),
-            (!tapped.is_empty()).then(|| format!("{} tapped", list(&tapped))),
+            (!tapped.is_empty()).then(|| format!("{} tapped{logins}", list(&tapped))),
             (liars > 0).then(|| format!("{} lying", plural(liars as u64, "silo"))),
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
@@ -149,6 +172,7 @@ impl Reader<'_> {
         for step in steps {
             match step {
                 Step::Attack { label, .. } => self.attack(label),
+                Step::Tamper { label, silos, .. } => self.tamper(label, silos),
                 Step::Repeat { times, steps } => (0..*times).for_each(|_| self.read(steps)),
                 Step::Meanwhile { steps, .. } => self.read(steps),
                 step => {
@@ -171,15 +195,24 @@ impl Reader<'_> {
         self.found.last_mut().into_iter().for_each(|incident| incident.labels.push(label.clone()));
     }
 
+    /// It leaks what it rewrites, and is an incident of its own.
+    fn tamper(&mut self, label: &String, silos: &[u16]) {
+        self.leak(&if silos.is_empty() { Store::AllSilos } else { Store::Silos(silos.into()) }, 1.0);
+        (self.is_open, self.now.is_tampering) = (false, true);
+        self.attack(label);
+        (self.is_open, self.now.is_tampering) = (false, false);
+    }
+
     fn follow(&mut self, step: &Step) {
         let now = &mut self.now;
         match step {
             Step::Leak { from, share } => self.leak(from, *share),
             Step::Tap { on } => drop(now.breach.taps.insert(*on)),
+            Step::Genuine { .. } => now.breach.logins |= !now.breach.taps.is_empty(),
             Step::Lie { silos, .. } => now.breach.liars.extend(silos),
             Step::Honest {} => now.breach.liars.clear(),
             Step::Replace { share, .. } => self.remedy("replacement", *share),
-            Step::Revoke { share, .. } => self.remedy("revocation", *share),
+            Step::Revoke { share, .. } => self.remedy(REVOCATION, *share),
             Step::Forget {} => {
                 now.breach = Breach { liars: std::mem::take(&mut now.breach.liars), ..Breach::default() };
                 (now.remedy, now.epoch) = (None, now.epoch + 1);

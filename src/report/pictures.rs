@@ -1,10 +1,10 @@
-//! What to picture: one forgery for each scheme, and the layouts of divisions.
+//! What to picture: one forgery for each scheme, gain maps, and the layouts of divisions.
 
 use super::figure::{BLUE, FAINT, Figure, INK, PAPER, Strip, VERMILION, strips};
 use super::study::{Group, Study};
 use super::text::{one_line, percent};
 use crate::random::stream;
-use crate::scenario::{Eyes, Sample, Scenario, terse};
+use crate::scenario::{Eyes, GainMap, Sample, Scenario, terse};
 use crate::scheme::{Division, Split};
 use crate::template::{Bits, Geometry, Metric, Template};
 
@@ -29,6 +29,28 @@ pub fn forgeries(study: &Study) -> Vec<Figure> {
             difference(sample, row.max_shift),
         ];
         Some(strips(format!("forgery-{}", row.scheme), &caption, sample.reference.geometry(), &pictures))
+    };
+    study.schemes.iter().filter_map(picture).take(MAX_PICTURES).collect()
+}
+
+/// How the first record of each refining scheme was refined.
+pub fn gain_maps(study: &Study) -> Vec<Figure> {
+    let picture = |scheme: &Group| {
+        let GainMap { original, gains, refined } =
+            scheme.rows.iter().find_map(|row| row.gain_map.as_ref())?;
+        let cell =
+            |(index, gain): (usize, &i16)| original.get(index).map_or(3, |_| (gain.signum() + 1) as usize);
+        let key =
+            [(FAINT, "a flip loses"), (BLUE, "no change"), (VERMILION, "a flip gains"), (GREY, "masked")];
+        let gains = Strip {
+            title: "Gain in agreeing captures, were each bit flipped".into(),
+            key: key.map(|(colour, meaning)| (colour, meaning.into())).into(),
+            cells: gains.iter().enumerate().map(cell).collect(),
+        };
+        let pictures =
+            [bits("First capture", original, "masked"), gains, bits("Refined reference", refined, "dropped")];
+        let caption = format!("{}: the gain map of the first record.", scheme.name);
+        Some(strips(format!("gains-{}", scheme.scheme()), &caption, original.geometry(), &pictures))
     };
     study.schemes.iter().filter_map(picture).take(MAX_PICTURES).collect()
 }

@@ -5,6 +5,7 @@ use super::incident::Incident;
 use super::study::{Group, Study, most_accepted, upper_bound};
 use super::text::{count, exact_percent, percent};
 use crate::scenario::{Kind, Row};
+use crate::stats::{ByEye, Hits};
 
 /// One scheme's line. Over a sweep, each figure is the worst of all combinations.
 pub struct Standing<'a> {
@@ -12,6 +13,8 @@ pub struct Standing<'a> {
     /// From 1. Equals share a rank.
     pub rank: usize,
     pub fnmr: Option<f64>,
+    /// The share of genuine logins that failed, those without a decision included.
+    failed_logins: f64,
     /// One for each incident.
     pub risks: Vec<Risk>,
 }
@@ -32,9 +35,15 @@ pub fn standings<'a>(study: &'a Study<'a>) -> Vec<Standing<'a>> {
         return Vec::new();
     }
     let standing = |scheme: &'a Group<'a>| {
-        let genuine = study.incidents.iter().filter_map(|incident| scheme.worst_genuine(incident.rule)?.fnmr);
-        let risks = (0..study.incidents.len()).map(|at| risk(scheme, &study.incidents, at)).collect();
-        Standing { scheme, rank: 0, fnmr: genuine.reduce(f64::max), risks }
+        let genuine =
+            || study.incidents.iter().flat_map(|incident| scheme.measured(Kind::Genuine, incident.rule));
+        let fnmr = genuine().filter_map(|row| row.fnmr).reduce(f64::max);
+        let failed_logins = 1.0 - genuine().filter_map(|row| row.rate).fold(1.0, f64::min);
+        let rows_in =
+            |incident: &Incident| scheme.rows.iter().copied().filter(|row| incident.has(row)).collect();
+        let measured: Vec<Vec<&Row>> = study.incidents.iter().map(rows_in).collect();
+        let risks = (0..measured.len()).map(|at| risk(scheme, &study.incidents, &measured, at)).collect();
+        Standing { scheme, rank: 0, fnmr, failed_logins, risks }
     };
     let mut standings: Vec<Standing> = study.schemes.iter().map(standing).collect();
     standings.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
@@ -45,13 +54,14 @@ pub fn standings<'a>(study: &'a Study<'a>) -> Vec<Standing<'a>> {
     standings
 }
 
-fn risk(scheme: &Group, incidents: &[Incident], at: usize) -> Risk {
+/// `measured` holds the scheme's rows for each incident.
+fn risk(scheme: &Group, incidents: &[Incident], measured: &[Vec<&Row>], at: usize) -> Risk {
     let (incident, unknown) = (&incidents[at], Risk { rate: None, bound: 1.0, is_borrowed: false });
     let rows_of = |wanted: &dyn Fn(usize, &Incident) -> bool| -> Vec<&Row> {
-        let chosen = incidents.iter().enumerate().filter(|&(at, other)| wanted(at, other));
-        chosen.flat_map(|(_, other)| scheme.rows.iter().copied().filter(|row| other.has(row))).collect()
+        let chosen = (0..incidents.len()).filter(|&other| wanted(other, &incidents[other]));
+        chosen.flat_map(|other| measured[other].iter().copied()).collect()
     };
-    let mut rows = rows_of(&|other, _| other == at);
+    let mut rows = measured[at].clone();
     // A breach that no attack tried to use is not thereby harmless.
     if rows.is_empty() && incident.surely_touches(scheme.silos()) {
         return unknown;
@@ -63,13 +73,22 @@ fn risk(scheme: &Group, incidents: &[Incident], at: usize) -> Risk {
     if rows.is_empty() {
         rows = scheme.measured(Kind::Impostor, incident.rule).collect();
     }
-    let bound = rows.iter().copied().map(upper_bound).fold(0.0, f64::max);
-    let own_rate = scheme.strongest_in(incident).and_then(|row| row.rate);
-    most_accepted(rows.into_iter()).map_or(unknown, |row| Risk {
-        rate: row.rate,
-        bound,
-        is_borrowed: row.rate != own_rate,
-    })
+    let wolves = scheme.rows.iter().filter(|row| row.rule == incident.rule && incident.is_open_to_wolves());
+    let wolf = wolves.filter_map(|row| Some((row.wolf_rate?, row.eyes))).max_by(|a, b| a.0.total_cmp(&b.0));
+    let mut rate = most_accepted(rows.iter().copied()).and_then(|row| row.rate);
+    let mut bound = rows.into_iter().map(upper_bound).fold(0.0, f64::max);
+    if let Some((wolf, eyes)) = wolf.filter(|&(wolf, eyes)| eyes > 0 && Some(wolf) > rate) {
+        (rate, bound) = (Some(wolf), bound.max(bound_by_eye(wolf, eyes)));
+    }
+    let is_borrowed = rate != scheme.strongest_in(incident).and_then(|row| row.rate);
+    if rate.is_some() { Risk { rate, bound, is_borrowed } } else { unknown }
+}
+
+/// The upper end of the interval of a rate that came with none: the widest, that of one trial for each eye.
+fn bound_by_eye(rate: f64, eyes: usize) -> f64 {
+    let (mut trials, broken) = (ByEye::default(), (rate * eyes as f64).ceil() as u32);
+    (0..eyes as u32).for_each(|eye| trials.add(eye, Hits { trials: 1, accepted: (eye < broken).into() }));
+    trials.interval().map_or(1.0, |interval| interval.high)
 }
 
 impl Risk {
@@ -82,7 +101,8 @@ impl Risk {
         let borrowed = if self.is_borrowed { "†" } else { "" };
         let met = if limit.is_some_and(|limit| self.meets(limit)) { " ✓" } else { "" };
         let text = format!("{}{borrowed}{met}", percent(rate));
-        Cell { text, details: vec![format!("≤ {}", percent(self.bound))], heat: Some(rate) }
+        let bound = (rate < 1.0).then(|| format!("≤ {}", percent(self.bound)));
+        Cell { text, details: bound.into_iter().collect(), heat: Some(rate) }
     }
 }
 
@@ -95,12 +115,12 @@ impl Standing<'_> {
     /// Whether it would rank as high as `other`, were the other's risks at their upper bounds.
     pub fn might_beat(&self, other: &Self) -> bool {
         let mean_bound = other.risks.iter().map(|risk| risk.bound).sum::<f64>() / other.risks.len() as f64;
-        self.cost() <= mean_bound + other.fnmr.unwrap_or(0.0)
+        self.cost() <= mean_bound + other.failed_logins
     }
 
-    /// The FNMR is in it, or a scheme that let nobody in would win.
+    /// Failed logins are in it, or a scheme that let nobody in would win.
     fn cost(&self) -> f64 {
-        self.mean_risk() + self.fnmr.unwrap_or(0.0)
+        self.mean_risk() + self.failed_logins
     }
 
     /// The highest value of a figure, among the rows that have it.
@@ -161,7 +181,7 @@ fn key(study: &Study, standings: &[Standing]) -> String {
     let any = |holds: fn(&Risk) -> bool| standings.iter().flat_map(|standing| &standing.risks).any(holds);
     let sentences = [
         Some("How often each incident's strongest attack got in, and the upper end of its 95% interval.".into()),
-        Some("Ranked by the mean of these rates plus the FNMR; close ranks may swap on other eyes.".into()),
+        Some("Ranked by the mean of these rates plus the share of genuine logins that failed; close ranks may swap on other eyes.".into()),
         study.risk_limit().map(|limit| format!("✓ The upper end is within the risk limit of {}.", exact_percent(limit))),
         any(|risk| risk.is_borrowed).then(|| {
             "† The rate of an attack that needs less than this incident gives, since none here did as well.".into()

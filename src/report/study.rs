@@ -21,9 +21,11 @@ pub struct Group<'a> {
 
 impl<'a> Study<'a> {
     pub fn new(results: &'a Results) -> Self {
-        let rows = &results.rows;
+        let (rows, swept) = (&results.rows, swept(&results.rows));
+        let suffix =
+            |row| swept.iter().map(|(name, value)| format!(", {name} {}", value(row))).collect::<String>();
         let case = |case: &'a [Row]| Group {
-            name: short_name(&case[0]) + &sweep_suffix(&case[0], rows),
+            name: short_name(&case[0]) + &suffix(&case[0]),
             rows: case.iter().collect(),
         };
         let cases = rows.chunk_by(|a, b| a.is_beside(b) && a.scheme == b.scheme).map(case).collect();
@@ -95,9 +97,10 @@ impl<'a> Group<'a> {
         links.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row)
     }
 
-    /// The genuine trials that failed most often.
+    /// The genuine trials with the highest FNMR.
     pub fn worst_genuine(&self, rule: usize) -> Option<&'a Row> {
-        self.measured(Kind::Genuine, rule).min_by(|a, b| by_danger(a, b))
+        let decided = self.measured(Kind::Genuine, rule).filter_map(|row| Some((row.fnmr?, row)));
+        decided.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row)
     }
 }
 
@@ -122,14 +125,14 @@ fn short_name(row: &Row) -> String {
     noise.iter().fold(one_line(&row.scheme_name), |name, noise| name.replace(noise, ""))
 }
 
-/// What tells this row's combination of the sweep from the others.
-fn sweep_suffix(row: &Row, all: &[Row]) -> String {
-    type Axis = (&'static str, fn(&Row) -> u64);
-    let axes: [Axis; 3] = [
+/// The name of each thing that a sweep can vary, and its value in a row.
+type Swept = (&'static str, fn(&Row) -> u64);
+
+fn swept(rows: &[Row]) -> Vec<Swept> {
+    let all: [Swept; 3] = [
         ("seed", |row| row.seed),
         ("population", |row| row.population as u64),
         ("max_shift", |row| row.max_shift as u64),
     ];
-    let swept = axes.iter().filter(|(_, value)| all.iter().any(|other| value(other) != value(row)));
-    swept.map(|(name, value)| format!(", {name} {}", value(row))).collect()
+    all.into_iter().filter(|(_, value)| rows.iter().any(|row| value(row) != value(&rows[0]))).collect()
 }

@@ -161,11 +161,16 @@ fn queries(study: &Study) -> Vec<Figure> {
     charts("queries", "Success against queries: the trials that got in after at most so many.", &series, axes)
 }
 
-/// The attacker's distances between leaked enrolments, for the first few schemes.
+/// The attacker's distances between leaked enrolments, for the first few schemes in which they differ.
 fn links(study: &Study) -> Vec<Figure> {
+    let mut drawn = Vec::new();
     let chart = |scheme: &Group| {
         let row = scheme.most_linkable()?;
         let (linkage, d_sys) = (row.linkage.as_ref()?, row.linkability?);
+        if drawn.contains(&linkage.mated) {
+            return None;
+        }
+        drawn.push(linkage.mated.clone());
         let pairs = [("same eye", &linkage.mated), ("different eyes", &linkage.non_mated)];
         let bins = span(pairs.iter().flat_map(|(_, scores)| scores.occupied()).map(|(edge, _)| edge))?;
         let series = pairs.map(|(name, scores)| Series { name: name.into(), shape: outline(scores, bins) });

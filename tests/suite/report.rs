@@ -47,6 +47,15 @@ fn only_what_was_measured_is_drawn() {
 }
 
 #[test]
+fn refining_and_adaptive_attacks_have_figures_of_their_own() {
+    let plots =
+        plots(&run(r#"population: Synthetic(eyes: 2, captures: 4, public_eyes: 8), schemes: [Fragile()],
+        rules: [Rule(threshold: 0.43)], defences: (reply: Score),
+        steps: [Enrol(), Genuine(label: "g"), Attack(label: "a", method: HillClimb(budget: 20))]"#));
+    assert!(["gains-0", "queries-0"].iter().all(|name| plots.contains(&name.to_string())), "{plots:?}");
+}
+
+#[test]
 fn the_page_opens_with_the_verdict_that_the_terminal_ends_with() {
     let results = on_eyes(8, INCIDENT);
     let (page, terminal) = (written(&results)["report.html"].replace("&quot;", "\""), table(&results));

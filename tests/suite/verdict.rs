@@ -31,7 +31,7 @@ fn says(results: &Results, phrases: &[&str]) {
 fn set(results: &mut Results, scheme: usize, label: &str, [rate, low, high]: [f64; 3]) {
     let row = results.rows.iter_mut().find(|row| row.scheme == scheme && row.label == label).unwrap();
     (row.trials, row.accepted, row.fmr) = (1000, (1000.0 * rate) as u64, Some(0.002));
-    (row.rate, row.low, row.high) = (Some(rate), Some(low), Some(high));
+    (row.rate, row.low, row.high, row.wolf_rate) = (Some(rate), Some(low), Some(high), None);
 }
 
 #[test]
@@ -114,11 +114,12 @@ fn an_incident_that_misses_a_scheme_gets_its_no_leak_figure() {
     set(&mut results, 0, "none", [0.05, 0.02, 0.1]);
     set(&mut results, 1, "none", [0.04, 0.02, 0.1001]);
     set(&mut results, 1, "one", [0.5, 0.4, 0.6]);
+    results.rows.iter_mut().for_each(|row| row.wolf_rate = None);
     assert_eq!(standing(&results, "Whole")[..4], ["1.", "0.200%", "5.00%✓", "5.00%†✓"]);
     assert_eq!(standing(&results, "Split(Block, silos: 16)")[..4], ["2.", "0.200%", "4.00%", "50.0%"]);
     says(
         &results,
-        &["Whole ranks first of 2", "in every incident by Whole", r#"1 in "none" and 1 in "one""#],
+        &["Whole ranks first of 2", "in every incident by Whole", r#"In "one" it is met by Whole."#],
     );
 
     // The scheme that leaked, had no attack applied to it, would not inherit a good figure.
@@ -152,4 +153,34 @@ fn the_command_takes_a_risk_limit_as_a_share_or_in_per_cent() {
         let refused = with(limit);
         assert!(refused.status == 2 && refused.err.contains("from 0 to 1"), "{refused:?}");
     }
+}
+
+#[test]
+fn replacement_is_not_held_against_another_breach() {
+    let results = run(&format!(
+        r#"{EYES}, {PLAIN}, schemes: [{SPLIT}], steps: [Enrol(), Leak(from: AnySilos(1)),
+        Attack(label: "one", method: Occlusion()), Leak(from: AllSilos), Replace(), Attack(label: "all", method: Occlusion())]"#
+    ));
+    assert!(!verdict(&results).contains("Replacement"));
+}
+
+#[test]
+fn a_weak_attack_does_not_hide_what_a_wolf_achieves() {
+    let mut results = run(&format!(
+        r#"{EYES}, schemes: [{SPLIT}], rules: [Rule(threshold: 0.3)], risk_limit: 0.2,
+        steps: [Enrol(), Leak(from: Silos([3])), Attack(label: "a", method: Occlusion())]"#
+    ));
+    says(&results, &["in every incident by Split"]);
+    results.rows[0].wolf_rate = Some(0.1);
+    says(&results, &["Wolf() gets in 10.0% of the time, which is more", "in every incident by no scheme"]);
+    // Clopper and Pearson's bound for 4 in 40.
+    assert!(table(&results).contains("≤ 23.7%") && table(&results).contains("10.0%†"));
+}
+
+#[test]
+fn tampering_counts_as_an_attack() {
+    let results = run(&format!(
+        r#"{EYES}, {PLAIN}, schemes: [Whole()], steps: [Enrol(), Tamper(label: "plant", how: Plant())]"#
+    ));
+    says(&results, &["With the only silo leaked and the stored data rewritten", "got in 100%"]);
 }

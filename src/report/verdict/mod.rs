@@ -6,11 +6,13 @@ use scheme::about;
 
 use super::ranking::{Standing, standings};
 use super::study::{Group, Study, most_accepted};
-use super::text::{count, exact_percent, list, one_line, percent, plural, some_of};
+use super::text::{count, exact_percent, one_line, percent, plural, some_of};
 use crate::scenario::{Kind, Results};
 
 /// With more schemes than this, only the best and the worst get a paragraph.
 const MAX_SCHEMES: usize = 4;
+/// The most incidents that are held against the risk limit in words. The ranking has all.
+const MAX_INCIDENTS: usize = 10;
 
 pub struct Paragraph {
     /// What it is about.
@@ -25,7 +27,7 @@ pub struct Paragraph {
 pub fn verdict(study: &Study) -> Vec<Paragraph> {
     let standings = standings(study);
     let of_scheme = |(subject, scheme)| Paragraph {
-        risk: study.strongest(scheme).and_then(|(_, row)| row.rate),
+        risk: study.strongest(scheme).and_then(|(_, row)| Some(row.rate?.max(row.wolf_rate.unwrap_or(0.0)))),
         ..Paragraph::of(subject, about(study, scheme))
     };
     let schemes = featured(study, &standings).into_iter().map(of_scheme);
@@ -112,27 +114,23 @@ fn against_limit(study: &Study, standings: &[Standing], limit: f64) -> Paragraph
     if standings.is_empty() {
         return Paragraph::of(subject, ["No attack was tried, so no scheme is shown to meet it.".into()]);
     }
-    let meeting = |holds: &dyn Fn(&Standing) -> bool| {
-        let name = |standing: &Standing| match standing.fnmr {
+    let meeting = |holds: &dyn Fn(&Standing) -> bool, with_fnmr: bool| {
+        let name = |standing: &Standing| match standing.fnmr.filter(|_| with_fnmr) {
             Some(fnmr) => format!("{} (FNMR {})", standing.scheme.name, percent(fnmr)),
             None => standing.scheme.name.clone(),
         };
         let names: Vec<String> = standings.iter().filter(|standing| holds(standing)).map(name).collect();
         if names.is_empty() { "no scheme".into() } else { some_of(&names) }
     };
-    let always = meeting(&|standing| standing.risks.iter().all(|risk| risk.meets(limit)));
-    let each = study.incidents.iter().enumerate().map(|(at, incident)| {
-        let met = standings.iter().filter(|standing| standing.risks[at].meets(limit)).count();
-        format!("{met} in \"{}\"", incident.name())
-    });
-    let mut sentences = vec![
-        format!("Judged on the interval's upper end, it is met in every incident by {always}."),
-        format!(
-            "Of {}, it is met by {}; the ranking marks which.",
-            plural(standings.len() as u64, "scheme"),
-            list(&each.collect::<Vec<_>>())
-        ),
-    ];
+    let always = meeting(&|standing| standing.risks.iter().all(|risk| risk.meets(limit)), true);
+    let each =
+        study.incidents.iter().enumerate().filter(|_| study.incidents.len() > 1).map(|(at, incident)| {
+            let names = meeting(&|standing| standing.risks[at].meets(limit), false);
+            format!("In \"{}\" it is met by {names}.", incident.name())
+        });
+    let mut sentences =
+        vec![format!("Judged on the interval's upper end, it is met in every incident by {always}.")];
+    sentences.extend(each.take(MAX_INCIDENTS));
     let mut clean = study.results.rows.iter().filter(|row| row.kind == Kind::Attack && row.accepted == 0);
     if let Some(row) = clean.find(|row| row.high > Some(limit)) {
         let eyes = plural(row.eyes as u64, "eye");

@@ -3,7 +3,7 @@
 use crate::report::incident::Incident;
 use crate::report::study::{Group, Study, most_accepted, upper_bound};
 use crate::report::text::{count, list, percent, plural, some_of};
-use crate::scenario::{Kind, Row};
+use crate::scenario::{Basis, Kind, Row};
 
 pub fn about(study: &Study, scheme: &Group) -> Vec<String> {
     let idle = scheme.rows.iter().copied().filter(|row| row.kind == Kind::Attack && row.trials == 0);
@@ -15,6 +15,8 @@ pub fn about(study: &Study, scheme: &Group) -> Vec<String> {
         (Some((incident, row)), _) => {
             let mut sentences = attack(scheme, incident, row);
             sentences.extend(other_rules(study, scheme, row));
+            sentences.extend(wolf(row));
+            sentences.extend(key_search(scheme));
             sentences.extend(remedy(study, scheme));
             let labels: Vec<String> = idle.iter().map(|row| format!("\"{}\"", row.label)).collect();
             sentences.extend((!idle.is_empty()).then(|| format!("Not tried on it: {}.", some_of(&labels))));
@@ -45,7 +47,7 @@ fn attack(scheme: &Group, incident: &Incident, row: &Row) -> Vec<String> {
     let outcome = if row.accepted == 0 {
         let bound = scheme.rows.iter().filter(|other| other.kind == Kind::Attack && other.rule == row.rule);
         format!(
-            "No attack got in under the rule in force. {situation}, {name} failed in {}{queries}; \
+            "None of the scenario's attacks got in under the rule in force. {situation}, {name} failed in {}{queries}; \
              on {}, the true rate may still be as high as {}.",
             plural(row.trials, "trial"),
             plural(row.eyes as u64, "eye"),
@@ -102,9 +104,7 @@ fn undecided(row: &Row, fate: &str) -> Option<String> {
 /// The strongest attack after a remedy, beside the strongest just before it, under one rule.
 fn remedy(study: &Study, scheme: &Group) -> Option<String> {
     let pairs = study.incidents.iter().enumerate().filter_map(|(at, later)| {
-        let mut earlier =
-            study.incidents[..at].iter().rev().take_while(|earlier| earlier.epoch == later.epoch);
-        let earlier = earlier.find(|earlier| earlier.remedy.is_none())?;
+        let earlier = study.incidents[..at].iter().rfind(|earlier| earlier.precedes_remedy_of(later))?;
         let after =
             scheme.measured(Kind::Attack, earlier.rule).filter(|row| later.labels.contains(&row.label));
         Some((later.remedy.as_ref()?, later, scheme.strongest_in(earlier)?, most_accepted(after)?))
@@ -113,7 +113,7 @@ fn remedy(study: &Study, scheme: &Group) -> Option<String> {
         pairs.max_by(|a, b| a.3.rate.unwrap_or(0.0).total_cmp(&b.3.rate.unwrap_or(0.0)))?;
     let effect = if upper_bound(after) < before.low? {
         "helped"
-    } else if after.low? > upper_bound(before) {
+    } else if after.accepted > 0 && after.rate >= before.rate {
         "did not help"
     } else {
         "made no difference that this run can show"
@@ -154,6 +154,27 @@ fn other_rules(study: &Study, scheme: &Group, strongest: &Row) -> Option<String>
         .then(|| format!("That is under rule {}; attacks reach {}.", strongest.rule, some_of(&words)))
 }
 
+fn wolf(strongest: &Row) -> Option<String> {
+    let rate = strongest.wolf_rate.filter(|&rate| rate > 0.0)?;
+    let more = if Some(rate) > strongest.rate { ", which is more" } else { "" };
+    Some(format!("With no leak at all, Wolf() gets in {} of the time{more}.", percent(rate)))
+}
+
+/// A key that outlasted the attack's budget may not outlast a larger one.
+fn key_search(scheme: &Group) -> Option<String> {
+    let searches = scheme.rows.iter().filter_map(|row| Some((row.work_bits?, row)));
+    let (bits, row) = searches.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let about = match row.work_basis? {
+        Basis::Measured => "about",
+        Basis::Extrapolated => "an estimated",
+        Basis::AtLeast => "at least",
+    };
+    Some(format!(
+        "In \"{}\", finding a {}-bit key takes {about} 2^{bits:.0} guesses.",
+        row.label, row.key_bits?
+    ))
+}
+
 fn linking(scheme: &Group) -> Option<String> {
     let row = scheme.most_linkable()?;
     Some(format!(
@@ -187,11 +208,9 @@ fn errors(scheme: &Group, rule: usize) -> Vec<String> {
     let (genuine, impostor) =
         (scheme.worst_genuine(rule), most_accepted(scheme.measured(Kind::Impostor, rule)));
     let refused = genuine.and_then(|row| {
-        Some(format!(
-            "turned away {} of genuine logins (up to {})",
-            percent(row.fnmr?),
-            percent(1.0 - row.low?)
-        ))
+        let bound = format!(" (up to {})", percent(1.0 - row.low?));
+        let bound = if row.unavailable == 0 { &bound } else { " that got a decision" };
+        Some(format!("turned away {} of genuine logins{bound}", percent(row.fnmr?)))
     });
     let admitted = impostor.and_then(|row| {
         Some(format!("let in {} of impostors (up to {})", percent(row.rate?), percent(upper_bound(row))))
@@ -199,7 +218,10 @@ fn errors(scheme: &Group, rule: usize) -> Vec<String> {
     let parts: Vec<String> = refused.into_iter().chain(admitted).collect();
     let sentence = (!parts.is_empty()).then(|| format!("The system {}.", list(&parts)));
     let nothing = scheme.rows.iter().all(|row| row.trials == 0).then(|| "No trial took place.".into());
-    let undecided = genuine.and_then(|row| undecided(row, "count as turned away"));
+    let share_undecided = |row: &&Row| row.unavailable as f64 / row.trials as f64;
+    let outage =
+        scheme.measured(Kind::Genuine, rule).max_by(|a, b| share_undecided(a).total_cmp(&share_undecided(b)));
+    let undecided = outage.and_then(|row| undecided(row, "those users stayed out"));
     sentence.into_iter().chain(undecided).chain(nothing).collect()
 }
 
