@@ -60,7 +60,10 @@ impl Incident {
 
     /// Its labels, as one heading.
     pub fn name(&self) -> String {
-        one_line(&self.labels.join(", "))
+        match &self.labels[..] {
+            [first, _, _, ..] => one_line(&format!("{first} and {} more", self.labels.len() - 1)),
+            few => one_line(&few.join(", ")),
+        }
     }
 
     /// Whether an attacker in this incident could also make the attacks of `other`.

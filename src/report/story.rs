@@ -9,7 +9,7 @@ use crate::sim::{Fate, Micros};
 /// Past this many lines, exchanges are only named; past twice as many, the story stops.
 const DETAILED_LINES: usize = 56;
 /// The longest run of scenes that is recognised when it repeats.
-const MAX_PERIOD: usize = 8;
+const MAX_PERIOD: usize = 40;
 
 /// All silos share one lane. The world is the users, and whoever presents a probe.
 pub const LANES: [&str; 6] = ["World", "Authority", "Terminal", "Tally", "Silo", "Attacker"];

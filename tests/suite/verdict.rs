@@ -73,7 +73,7 @@ fn no_hit_no_attack_and_no_trial_are_not_called_safe() {
         &results,
         &["failed in 40 trials", "may still be as high as 8.81%", "does not show that it is safe"],
     );
-    says(&results, &["met in every incident by no scheme", "use more eyes"]);
+    says(&results, &["upper end: no scheme", "use more eyes"]);
     let idle = |steps: &str| {
         run(&format!("{EYES}, {PLAIN}, schemes: [Whole()], risk_limit: 1, steps: [Enrol(), {steps}]"))
     };
@@ -90,7 +90,7 @@ fn an_outage_does_not_meet_a_risk_limit() {
         r#"{EYES}, {PLAIN}, schemes: [Whole()], risk_limit: 0.5, steps: [Enrol(), Leak(from: AllSilos),
         Crash(actor: Silo(0)), Attack(label: "a", method: Occlusion())]"#
     ));
-    says(&results, &["40 of 40 trials got no decision", "as high as 100%", "in every incident by no scheme"]);
+    says(&results, &["40 of 40 trials got no decision", "as high as 100%", "upper end: no scheme"]);
 }
 
 #[test]
@@ -102,7 +102,10 @@ fn a_sweep_is_judged_by_its_worst_combination() {
     for (row, rate) in results.rows.iter_mut().zip([0.1, 0.7, 0.2]) {
         (row.rate, row.high) = (Some(rate), Some(rate + 0.1));
     }
-    says(&results, &["With 2 of 16 silos leaked", "got in 70.0%", "worst of 3 combinations", "by no scheme"]);
+    says(
+        &results,
+        &["With 2 of 16 silos leaked", "got in 70.0%", "worst of 3 combinations", "upper end: no scheme"],
+    );
 }
 
 #[test]
@@ -117,10 +120,7 @@ fn an_incident_that_misses_a_scheme_gets_its_no_leak_figure() {
     results.rows.iter_mut().for_each(|row| row.wolf_rate = None);
     assert_eq!(standing(&results, "Whole")[..4], ["1.", "0.200%", "5.00%✓", "5.00%†✓"]);
     assert_eq!(standing(&results, "Split(Block, silos: 16)")[..4], ["2.", "0.200%", "4.00%", "50.0%"]);
-    says(
-        &results,
-        &["Whole ranks first of 2", "in every incident by Whole", r#"In "one" it is met by Whole."#],
-    );
+    says(&results, &["Whole ranks first of 2", "upper end: Whole", r#"Met in "one": Whole."#]);
 
     // The scheme that leaked, had no attack applied to it, would not inherit a good figure.
     results.rows.iter_mut().filter(|row| row.label == "one").for_each(|row| row.trials = 0);
@@ -170,9 +170,9 @@ fn a_weak_attack_does_not_hide_what_a_wolf_achieves() {
         r#"{EYES}, schemes: [{SPLIT}], rules: [Rule(threshold: 0.3)], risk_limit: 0.2,
         steps: [Enrol(), Leak(from: Silos([3])), Attack(label: "a", method: Occlusion())]"#
     ));
-    says(&results, &["in every incident by Split"]);
+    says(&results, &["upper end: Split"]);
     results.rows[0].wolf_rate = Some(0.1);
-    says(&results, &["Wolf() gets in 10.0% of the time, which is more", "in every incident by no scheme"]);
+    says(&results, &["Wolf() gets in 10.0% of the time, which is more", "upper end: no scheme"]);
     // Clopper and Pearson's bound for 4 in 40.
     assert!(table(&results).contains("≤ 23.7%") && table(&results).contains("10.0%†"));
 }

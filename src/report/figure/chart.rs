@@ -13,7 +13,7 @@ use super::{Axis, BLUE, FAINT, Figure, INK, MUTED, PAPER, VERMILION, wrapped};
 const WIDTH: u32 = 960;
 const HEIGHT: u32 = 600;
 const MARGIN: u32 = 20;
-const LEFT: u32 = 150;
+const LEFT: u32 = 180;
 const RIGHT: u32 = 40;
 const BOTTOM: u32 = 90;
 const LINE: u32 = 34;

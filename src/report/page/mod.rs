@@ -85,7 +85,7 @@ fn answer(study: &Study) -> Markup {
                         dt {
                             (paragraph.subject)
                             @if let Some(risk) = paragraph.risk {
-                                span class={ "risk shade" (shade(risk)) } { b { (percent(risk)) } " got in, at worst" }
+                                span class={ "risk shade" (shade(risk)) } { b { (percent(risk)) } " by the strongest attack" }
                             }
                         }
                         dd { @for sentence in &paragraph.sentences { p { (sentence) } } }

@@ -126,10 +126,9 @@ fn against_limit(study: &Study, standings: &[Standing], limit: f64) -> Paragraph
     let each =
         study.incidents.iter().enumerate().filter(|_| study.incidents.len() > 1).map(|(at, incident)| {
             let names = meeting(&|standing| standing.risks[at].meets(limit), false);
-            format!("In \"{}\" it is met by {names}.", incident.name())
+            format!("Met in \"{}\": {names}.", incident.name())
         });
-    let mut sentences =
-        vec![format!("Judged on the interval's upper end, it is met in every incident by {always}.")];
+    let mut sentences = vec![format!("Met in every incident, judged on the interval's upper end: {always}.")];
     sentences.extend(each.take(MAX_INCIDENTS));
     let mut clean = study.results.rows.iter().filter(|row| row.kind == Kind::Attack && row.accepted == 0);
     if let Some(row) = clean.find(|row| row.high > Some(limit)) {

@@ -151,7 +151,7 @@ fn other_rules(study: &Study, scheme: &Group, strongest: &Row) -> Option<String>
     };
     let words: Vec<String> = rows.iter().map(words).collect();
     (!words.is_empty())
-        .then(|| format!("That is under rule {}; attacks reach {}.", strongest.rule, some_of(&words)))
+        .then(|| format!("Rule {} was in force; attacks reach {}.", strongest.rule, some_of(&words)))
 }
 
 fn wolf(strongest: &Row) -> Option<String> {
