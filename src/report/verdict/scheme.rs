@@ -207,13 +207,22 @@ fn searches(scheme: &Group, rule: usize) -> Vec<String> {
 fn errors(scheme: &Group, rule: usize) -> Vec<String> {
     let (genuine, impostor) =
         (scheme.worst_genuine(rule), most_accepted(scheme.measured(Kind::Impostor, rule)));
+    let place = |row: &Row| {
+        let is_alone = scheme.measured(row.kind, rule).all(|other| other.label == row.label);
+        if is_alone { String::new() } else { format!(" in \"{}\"", row.label) }
+    };
     let refused = genuine.and_then(|row| {
         let bound = format!(" (up to {})", percent(1.0 - row.low?));
         let bound = if row.unavailable == 0 { &bound } else { " that got a decision" };
-        Some(format!("turned away {} of genuine logins{bound}", percent(row.fnmr?)))
+        Some(format!("turned away {} of genuine logins{bound}{}", percent(row.fnmr?), place(row)))
     });
     let admitted = impostor.and_then(|row| {
-        Some(format!("let in {} of impostors (up to {})", percent(row.rate?), percent(upper_bound(row))))
+        Some(format!(
+            "let in {} of impostors (up to {}){}",
+            percent(row.rate?),
+            percent(upper_bound(row)),
+            place(row)
+        ))
     });
     let parts: Vec<String> = refused.into_iter().chain(admitted).collect();
     let sentence = (!parts.is_empty()).then(|| format!("The system {}.", list(&parts)));
