@@ -13,7 +13,7 @@ use ron::extensions::Extensions;
 use tempfile::tempdir;
 
 use crate::harness::{command, files, finish, run};
-use crate::shipped::{scaled_down, shipped};
+use crate::shipped::{MANY_SCHEMES, scaled_down, shipped};
 
 #[test]
 fn every_row_comes_from_messages_between_actors() {
@@ -241,7 +241,8 @@ fn a_dying_actor_fails_the_run() {
 fn every_shipped_scenario_has_one_result_across_processes_threads_and_instruction_sets() {
     let folder = tempdir().unwrap();
     let programs: Vec<_> = std::env::var_os("IRISILO_OTHER_BUILD").into_iter().collect();
-    for scenario in shipped() {
+    // The leaderboard takes minutes without vector instructions, and other scenarios have its schemes.
+    for scenario in shipped().into_iter().filter(|scenario| scenario.schemes.len() <= MANY_SCHEMES) {
         let is_small = scenario.plan(&Options::default()).unwrap().work() < 1e7;
         let scenario = scaled_down(scenario, if is_small { 70 } else { 3 });
         std::fs::write(folder.path().join("scenario.ron"), scenario.to_ron()).unwrap();

@@ -4,6 +4,8 @@ use irisilo::scenario::{Expectation, Eyes, Options, Scenario, built_ins, find};
 
 /// Scenarios with more work than this run on fewer eyes, and then only the checkers judge them.
 const LONG: f64 = 1e8;
+/// With more schemes than this, all are checked but only a few run, on fewer eyes still.
+pub const MANY_SCHEMES: usize = 12;
 
 pub fn shipped() -> Vec<Scenario> {
     find(concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios")).unwrap()
@@ -24,12 +26,17 @@ pub fn scaled_down(mut scenario: Scenario, eyes: usize) -> Scenario {
 #[test]
 fn every_shipped_scenario_passes() {
     let options = Options::default();
-    for scenario in shipped() {
+    for mut scenario in shipped() {
         assert!(!scenario.expect.is_empty(), "{} expects nothing", scenario.name());
         let is_long = scenario.plan(&options).unwrap().work() > LONG;
-        let results = if is_long { scaled_down(scenario, 16) } else { scenario }.run(&options).unwrap();
+        let mut eyes = 16;
+        if scenario.schemes.len() > MANY_SCHEMES {
+            (scenario.schemes, eyes) = (scenario.schemes.into_iter().step_by(5).take(4).collect(), 2);
+        }
+        let results = if is_long { scaled_down(scenario, eyes) } else { scenario }.run(&options).unwrap();
         assert!(results.passed, "{}", irisilo::report::table(&results));
         assert!(results.rows.iter().any(|row| row.trials > 0));
+        assert!(irisilo::report::files(&results).iter().all(|(_, text)| !text.contains("NaN")));
     }
 }
 
