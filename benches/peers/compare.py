@@ -70,6 +70,10 @@ def delivery() -> None:
     print(command("cargo", "bench", "--quiet", "--bench", "delivery").output, end="")
 
 
+def protection() -> None:
+    print(command("cargo", "bench", "--quiet", "--bench", "protection").output, end="")
+
+
 def explore() -> None:
     steps = 'Genuine(label: "genuine"), Replace()'
     cost = run("captures: 2", "Split(division: Block, silos: 4)", steps, "--runs", "20000", "--jobs", "1", verb="explore")
@@ -116,7 +120,7 @@ def million() -> None:
         print(f"{eyes} records enrolled, and searched 100 times: {cost.cpu_s:.1f} s, {cost.megabytes:.0f} MB", flush=True)
 
 
-JOBS: list[Callable[[], None]] = [ising, paper, match, codes, delivery, explore, learned, cores, growth, million]
+JOBS: list[Callable[[], None]] = [ising, paper, match, codes, delivery, protection, explore, learned, cores, growth, million]
 
 if __name__ == "__main__":
     by_name = {job.__name__: job for job in JOBS}

@@ -22,11 +22,8 @@ fn is_sound(scheme: &str, steps: &str) -> bool {
         results.violations
     );
     for row in &results.rows {
-        assert!((row.trials == 0) == row.rate.is_none(), "{scheme}, {steps}: {row:?}");
-        assert!(
-            row.trials > 0 || row.reason.is_some() || row.linkability.is_some(),
-            "{scheme}, {steps}: {row:?}"
-        );
+        assert!((row.trials == 0) == row.rate.or(row.linkability).is_none(), "{scheme}, {steps}: {row:?}");
+        assert!(row.trials > 0 || row.reason.is_some(), "{scheme}, {steps}: {row:?}");
         // With every store, key and token in hand, an attack that applies has something to work with.
         if row.kind == Kind::Attack
             && row.method.as_deref() == Some("Occlusion()")

@@ -14,7 +14,7 @@ pub use budget::Budget;
 
 use super::cast::Cast;
 use crate::actors::{Actor, Charter};
-use crate::attack::{Access, Attack, Method, Registry};
+use crate::attack::{Access, Method, Registry};
 use crate::scenario::language::{Fault, Place, walk};
 use crate::scenario::outline::Label;
 use crate::scenario::{Rule, RuleChoice, Scenario, Step};
