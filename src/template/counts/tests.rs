@@ -20,9 +20,12 @@ fn oracle(probe: &Template, shift: isize, reference: &Template) -> Count {
     count
 }
 
+/// With a negative share of `valid` bits, each pair of planes has one mask.
 fn template(geometry: Geometry, valid: f64, random: &mut Random) -> Template {
     let code = Bits::random(geometry.bits(), random);
-    Template::new(geometry, code, Bits::from_fn(geometry.bits(), |_| random.random_bool(valid)))
+    let mask = Bits::from_fn(geometry.bits(), |_| random.random_bool(valid.abs()));
+    let twin = |site: Site| mask.get(geometry.index(Site { plane: site.plane & !1, ..site }));
+    Template::new(geometry, code, if valid < 0.0 { geometry.sites().map(twin).collect() } else { mask })
 }
 
 fn digest(counts: &Counts) -> u64 {
@@ -44,10 +47,11 @@ fn assert_counts(strips: &Strips, reference: &Template, count: impl Fn(usize, us
 fn cases(purpose: &str, mut check: impl FnMut(Geometry, usize, f64, &Template, &mut Random)) {
     let random = &mut stream(1, purpose, &[]);
     for probes in [0, 1, 3, 10, MAX_NARROW, MAX_NARROW + 1, 512, 530] {
-        for _ in 0..if probes < 100 { 150 } else { 25 } {
+        for _ in 0..if probes < 100 { 150 } else { 50 } {
             let [planes, rows, columns] = [4, 40, 14].map(|most| random.random_range(1..=most));
             let geometry = Geometry::new(planes, rows, columns).unwrap();
-            let [ours, theirs] = [(); 2].map(|()| [0.0, 0.05, 0.6, 0.8, 1.0][random.random_range(0..5)]);
+            let [ours, theirs] =
+                [(); 2].map(|()| [0.0, 0.05, 0.6, 0.8, 1.0, -0.3, -0.8, -0.8][random.random_range(0..8)]);
             check(geometry, probes, theirs, &template(geometry, ours, random), random);
         }
     }

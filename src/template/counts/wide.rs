@@ -20,6 +20,31 @@ pub(super) struct Sliced {
     /// For each bit of a reference, the line of valid ones that it meets in the first slot.
     first_lines: Vec<u32>,
     blocks: Vec<Block>,
+    /// Set if every probe masks its real and imaginary planes alike.
+    twins: Option<Twins>,
+}
+
+/// Pairs of planes.
+struct Twins {
+    /// The positions of the first plane of each pair.
+    real: Bits,
+    /// How far each lies before its twin.
+    rows: isize,
+}
+
+impl Twins {
+    fn of(strips: &Strips) -> Option<Self> {
+        let geometry = strips.layers[0][0].geometry();
+        let real = geometry.sites().map(|site| site.plane % 2 == 0).collect();
+        let twins = Self { real, rows: geometry.rows() as isize };
+        let mut probes = strips.layers.iter().flatten();
+        (geometry.planes().is_multiple_of(2) && probes.all(|probe| twins.agree(probe.mask()))).then_some(twins)
+    }
+
+    fn agree(&self, mask: &Bits) -> bool {
+        let real = mask & &self.real;
+        &real | &real.rotated(self.rows) == *mask
+    }
 }
 
 /// Up to 512 probes.
@@ -67,7 +92,7 @@ pub(super) fn prepare<S: Simd>(simd: S, strips: &Strips) -> Sliced {
         let present = lines[2 * bits];
         blocks.push(Block { lines, valid_bits, unmasked: is_unmasked.then_some(present) });
     }
-    Sliced { shape, first_lines, blocks }
+    Sliced { shape, first_lines, blocks, twins: Twins::of(strips) }
 }
 
 impl Sliced {
@@ -114,8 +139,13 @@ pub(super) fn count<S: Simd>(simd: S, sliced: &Sliced, reference: &Template) -> 
     let own_bits = unlike.len();
     // If the reference masks few bits, it is quicker to take those from the probe's valid bits.
     let by_complement = 2 * own_bits > mask.len();
-    let valid = if by_complement {
-        sliced.pick(&!mask, |at| sliced.first_lines[at] + 2 * bits)
+    // A mask that two planes share is counted in one, and the sum moves up a digit.
+    let twins = sliced.twins.as_ref().filter(|twins| twins.agree(mask));
+    let doubled = usize::from(twins.is_some());
+    let valid = if by_complement || twins.is_some() {
+        let counted = if by_complement { !mask } else { mask.clone() };
+        let counted = twins.map(|twins| &counted & &twins.real).unwrap_or(counted);
+        sliced.pick(&counted, |at| sliced.first_lines[at] + 2 * bits)
     } else {
         unlike.iter().map(|&line| line + if line < bits { 2 * bits } else { bits }).collect()
     };
@@ -140,7 +170,8 @@ pub(super) fn count<S: Simd>(simd: S, sliced: &Sliced, reference: &Template) -> 
             // Flipping every digit and carrying in a 1 negates a number.
             let mut carry = u64x8::splat(simd, u64::MAX);
             for (digit, total) in totals[..width].iter().enumerate() {
-                let mut sum = u64x8::load_array(simd, adders.digit(slot, digit));
+                let counted = digit.checked_sub(doubled).map_or([0; 8], |digit| adders.digit(slot, digit));
+                let mut sum = u64x8::load_array(simd, counted);
                 if by_complement {
                     (sum, carry) = add(simd, total.0.simd_into(simd), !sum, carry);
                 }
