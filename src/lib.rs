@@ -8,6 +8,7 @@ pub mod codes;
 pub mod ising;
 mod lanes;
 pub mod population;
+mod printable;
 pub mod random;
 pub mod report;
 pub mod scenario;

@@ -34,8 +34,12 @@ impl Attack for Wolf {
         }
     }
 
-    fn objection(&self, _: &Access, _: &Scheme) -> Option<String> {
-        None
+    fn objection(&self, _: &Access, scheme: &Scheme) -> Option<String> {
+        let most = scheme.setting().geometry.columns() / 2;
+        let cycles = self.stripes.filter(|&cycles| cycles as usize > most)?;
+        Some(format!(
+            "`stripes` is {cycles}, but a cycle takes two columns, so these templates show at most {most}"
+        ))
     }
 
     fn learns(&self) -> bool {

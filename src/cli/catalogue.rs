@@ -1,12 +1,10 @@
 //! `irisilo list` and `irisilo new`
 
-use std::fs::File;
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{print, quoted, warn};
+use super::{create, print, quoted, warn};
 use crate::scenario::built_ins;
 
 /// Start a scenario file from a built-in one
@@ -46,8 +44,8 @@ pub fn new(Args { file, from }: Args) -> Result<()> {
     if file.extension().is_none() {
         file.set_extension("ron");
     }
-    let written = File::create_new(&file).and_then(|mut made| made.write_all(text.as_bytes()));
-    written.with_context(|| format!("{} can't be made, and nothing is overwritten", file.display()))?;
+    create(&file, &text)
+        .with_context(|| format!("{} can't be made, and nothing is overwritten", file.display()))?;
     warn(&format!(
         "Copied {}. Edit it, then: irisilo run {}",
         built_in.name,

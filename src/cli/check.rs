@@ -3,6 +3,7 @@
 use super::run::Selection;
 use super::{Held, engine, print, warn};
 use crate::attack::Registry;
+use crate::report::plural;
 use crate::scenario::Options;
 
 /// Check scenarios without running them
@@ -26,9 +27,9 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
     for scenario in args.selection.scenarios()? {
         let plan = scenario.plan(&options)?;
         plan.notes().iter().for_each(|note| warn(note));
-        let (simulations, work) = (plan.simulations(), plan.work());
+        let (simulations, work) = (plural(plan.simulations() as u64, "simulation"), plan.work());
         print(&format!(
-            "{}: fine. {simulations} simulations, the work of about {work:.0e} comparisons.\n",
+            "{}: fine. {simulations}, the work of about {work:.0e} comparisons.\n",
             scenario.name()
         ))?;
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::RangedU64ValueParser;
 
 use super::source;
-use crate::population::{LoadOptions, check_output, write_npz};
+use crate::population::{LoadOptions, check_output, discard_overlays, write_npz};
 
 /// Turn near-infrared eye images into templates
 #[derive(Debug, clap::Args)]
@@ -17,13 +17,13 @@ pub struct Args {
     /// The NumPy archive to create
     #[arg(long, value_name = "F.npz")]
     out: PathBuf,
-    /// Rings, from the pupil outwards
+    /// Rings, from the pupil outwards: 1 to 128
     #[arg(long, default_value_t = LoadOptions::default().rows, value_parser = within(1..=128))]
     rows: usize,
-    /// Steps round the eye
+    /// Steps round the eye: 32 to 4096
     #[arg(long, default_value_t = LoadOptions::default().columns, value_parser = within(32..=4096))]
     columns: usize,
-    /// A new folder for pictures of the circles and masks that were found. They show the eyes
+    /// A new folder for pictures of the circles and masks that were found. They show the eyes, so only you may read them
     #[arg(long, value_name = "DIR")]
     overlays: Option<PathBuf>,
 }
@@ -38,6 +38,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     check_output(&out)?;
     let options = LoadOptions { rows, columns, overlays, images_only: true };
     let gallery = source::gallery(&images, &options)?;
-    let written = write_npz(&out, gallery.geometry, &gallery.eyes)?;
+    let written = write_npz(&out, gallery.geometry, &gallery.eyes)
+        .inspect_err(|_| options.overlays.as_deref().into_iter().for_each(discard_overlays))?;
     Ok(source::report_written(&out, written)?)
 }

@@ -1,14 +1,14 @@
 //! `irisilo explore`
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 
 use super::engine::Engine;
-use super::{Held, print, quoted};
+use super::{Held, create, print, quoted};
 use crate::attack::Registry;
+use crate::report::plural;
 use crate::scenario::{Search, find};
 
 /// Search seeds and fault schedules for a violation, and shrink it
@@ -53,15 +53,15 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
                 explored.faults.iter().map(|(fault, count)| format!("{fault} {count}")).collect();
             let faults = if faults.is_empty() { "none".into() } else { faults.join(", ") };
             print(&format!(
-                "{name}: no violation in {} runs. Faults that struck mid-request: {faults}.\n",
-                explored.sound_runs
+                "{name}: no violation in {}. Faults that struck mid-request: {faults}.\n",
+                plural(explored.sound_runs, "run")
             ))?;
             continue;
         };
         print(&format!(
-            "{name}: run {} failed, and shrinks to {} steps:\n\n{}\n",
+            "{name}: run {} failed, and shrinks to {}:\n\n{}\n",
             found.run,
-            found.steps(),
+            plural(found.steps() as u64, "step"),
             found.to_ron()
         ))?;
         let path =
@@ -81,9 +81,9 @@ fn save(text: &str, out: Option<&Path>) -> io::Result<PathBuf> {
     let numbered = (2..).map(|copy| format!("counterexample-{copy}.ron").into());
     let mut paths =
         std::iter::once(out.unwrap_or(Path::new("counterexample.ron")).to_owned()).chain(numbered);
-    let made = paths.find_map(|path| match File::create_new(&path) {
+    let made = paths.find_map(|path| match create(&path, text) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => None,
-        file => Some(file.and_then(|mut file| file.write_all(text.as_bytes())).map(|()| path)),
+        written => Some(written.map(|()| path)),
     });
     made.unwrap_or_else(|| Err(ErrorKind::AlreadyExists.into()))
 }

@@ -15,13 +15,15 @@ mod run;
 mod source;
 mod submit;
 
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::attack::Registry;
-use crate::report::printable;
+use crate::printable::printable;
 use crate::scenario::Error;
 
 /// Tells you what a breach of an iris recognition system costs.
@@ -121,6 +123,12 @@ fn print(text: &str) -> io::Result<()> {
 /// One line to stderr, with no control codes. If that is closed, there is nobody left to tell.
 fn warn(text: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(text));
+}
+
+/// Writes a new file. A failure leaves nothing in the way of another try.
+fn create(path: &Path, text: &str) -> io::Result<()> {
+    let written = File::create_new(path)?.write_all(text.as_bytes());
+    written.inspect_err(|_| drop(fs::remove_file(path)))
 }
 
 /// A word as a POSIX shell needs it typed.

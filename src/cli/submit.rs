@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, bail, ensure};
 
 use super::run::Selection;
-use super::{Held, engine, print, quoted};
+use super::{Held, create, engine, print, quoted};
 use crate::archive::is_finished_shard;
 use crate::attack::Registry;
 use crate::scenario::{Options, Scenario};
@@ -78,8 +78,9 @@ fn prepare(out: &Path, scenario: &Scenario, shards: usize) -> anyhow::Result<()>
         "{} holds other files, or another scenario or number of shards; name a new folder",
         out.display()
     );
-    let made = fs::create_dir_all(out.join("logs"))
-        .and_then(|()| if is_new { fs::write(&copy, &text) } else { Ok(()) });
+    let made = fs::create_dir_all(out)
+        .and_then(|()| if is_new { create(&copy, &text) } else { Ok(()) })
+        .and_then(|()| fs::create_dir_all(out.join("logs")));
     made.with_context(|| out.display().to_string())
 }
 

@@ -10,6 +10,8 @@ use crate::template::{Bits, Capture, Geometry, Site, Template};
 
 /// A narrower template is cut from a texture this wide, so that every plane has a response.
 const MIN_WIDTH: usize = 8;
+/// Below this many columns, rounding each edge of a lid would hide far too much or too little.
+const FEW_COLUMNS: usize = 16;
 /// Below this many columns a wave has no distinct real and imaginary parts.
 pub(super) const MIN_WAVELENGTH: f64 = 4.0;
 /// The first filter's wavelength over the last one's.
@@ -145,16 +147,26 @@ impl Generator {
     fn mask(&self, occluded: f64) -> Bits {
         let Synthetic { planes, rows, columns, upper_lid, .. } = self.model;
         let mut hidden = vec![0_u64; self.geometry.bits().div_ceil(64)];
-        let mut overflow = 0.0;
+        let (mut overflow, mut owed) = (0.0, [0.0; 2]);
         for row in (0..rows).rev() {
             // The lids widen evenly from the pupil. What a full row has no room for goes inwards.
             let wanted = occluded * (2 * row + 1) as f64 / rows as f64 + overflow;
             let share = wanted.min(1.0);
             overflow = wanted - share;
-            for (centre, part) in [(0.75, upper_lid), (1.25, 1.0 - upper_lid)] {
+            for ((centre, part), owed) in
+                [(0.75, upper_lid), (1.25, 1.0 - upper_lid)].into_iter().zip(&mut owed)
+            {
                 let edge = |side: f64| ((centre + side * share * part) * columns as f64 + 0.5) as usize;
-                let mut column = edge(-0.5) % columns;
-                for _ in edge(-0.5)..edge(0.5) {
+                let (mut first, mut width) = (edge(-0.5), edge(0.5) - edge(-0.5));
+                if columns < FEW_COLUMNS {
+                    // Whole columns only: what rounding gains or loses is carried to the next row.
+                    *owed += share * part * columns as f64;
+                    width = (*owed + 0.5) as usize;
+                    *owed -= width as f64;
+                    first = (centre * columns as f64 - width as f64 / 2.0 + 0.5) as usize;
+                }
+                let mut column = first % columns;
+                for _ in 0..width {
                     for plane in 0..planes {
                         let index = self.geometry.index(Site { plane, row, column });
                         hidden[index / 64] |= 1 << (index % 64);

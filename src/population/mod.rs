@@ -16,6 +16,7 @@ mod synthetic;
 mod texture;
 
 pub(crate) use field::Field;
+pub(crate) use files::discard_overlays;
 pub use files::{
     LoadError, LoadOptions, Loaded, Written, check_capacity, check_output, load, load_one, write_npz,
 };

@@ -1,8 +1,8 @@
 //! A table of schemes, for a terminal, a page or a figure.
 
-use comfy_table::{CellAlignment, ColumnConstraint, Table, Width, presets};
+use comfy_table::{CellAlignment, Table, presets};
 
-use super::study::{Group, Study};
+use super::study::{Group, Study, interval};
 use super::text::{one_line, percent};
 use crate::scenario::{Kind, Row};
 
@@ -80,24 +80,27 @@ impl Grid {
         }
         for column in table.column_iter_mut().skip(1) {
             column.set_cell_alignment(CellAlignment::Right);
-            column.set_padding((1, 0));
-            column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(8)));
+            column.set_padding((2, 0));
         }
         format!("{}\n{}", table.trim_fmt(), textwrap::fill(&self.key, 100))
     }
 }
 
 fn attack(row: &Row) -> Cell {
-    let (Some(rate), Some(low), Some(high)) = (row.rate, row.low, row.high) else {
+    let Some(rate) = row.rate else {
         return Cell::plain("n/a");
     };
     let method = row.method.as_deref().filter(|_| row.chosen).and_then(|method| method.split('(').next());
+    let undecided = row.unavailable as f64 / row.trials as f64;
     let details = [
-        Some(format!("{} to {}", percent(low), percent(high))),
+        interval(row),
         row.published.map(|published| format!("published {}", percent(published))),
         method.map(|method| format!("by {}", one_line(method))),
-        (row.unavailable > 0)
-            .then(|| format!("{} undecided", percent(row.unavailable as f64 / row.trials as f64))),
+        (row.unavailable > 0).then(|| format!("{} undecided", percent(undecided))),
     ];
-    Cell { text: percent(rate), details: details.into_iter().flatten().collect(), heat: Some(rate) }
+    Cell {
+        text: percent(rate),
+        details: details.into_iter().flatten().collect(),
+        heat: Some(rate + undecided),
+    }
 }

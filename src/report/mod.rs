@@ -23,7 +23,7 @@ pub use csv::csv;
 use exhibits::Exhibits;
 use study::Study;
 pub use table::{against_published, table};
-pub(crate) use text::printable;
+pub(crate) use text::plural;
 
 use crate::scenario::Results;
 

@@ -1,7 +1,7 @@
 //! A run's rows, arranged by scheme, case and incident.
 
 use super::incident::{Incident, incidents};
-use super::text::{exact_percent, one_line};
+use super::text::{exact_percent, one_line, percent};
 use crate::scenario::{Kind, Results, Row};
 
 pub struct Study<'a> {
@@ -117,6 +117,13 @@ fn by_danger(a: &Row, b: &Row) -> std::cmp::Ordering {
 /// The interval's upper end, had every trial without a decision got in.
 pub fn upper_bound(row: &Row) -> f64 {
     row.high.map_or(1.0, |high| (high + row.unavailable as f64 / row.trials as f64).min(1.0))
+}
+
+/// The 95% interval, in which a trial without a decision never counts in the system's favour.
+pub fn interval(row: &Row) -> Option<String> {
+    let is_users = matches!(row.kind, Kind::Genuine | Kind::Identify);
+    let high = if is_users { row.high? } else { upper_bound(row) };
+    Some(format!("{} to {}", percent(row.low?), percent(high)))
 }
 
 /// The scheme's name without the field names that say nothing.

@@ -3,8 +3,8 @@
 use comfy_table::{CellAlignment, Table, presets};
 
 use super::ranking;
-use super::study::Study;
-use super::text::{count, one_line, percent};
+use super::study::{Study, interval};
+use super::text::{count, one_line, percent, plural};
 use super::verdict::{Paragraph, verdict};
 use crate::scenario::{Basis, Kind, Results, Row};
 
@@ -17,9 +17,9 @@ const COLUMNS: [(&str, Cell); 10] = [
     ("accepted", |row| row.rate.map(|_| count(row.accepted))),
     ("no decision", |row| (row.unavailable > 0).then(|| count(row.unavailable))),
     ("rate", |row| Some(row.rate.map_or("n/a".into(), percent))),
-    ("95% interval", |row| Some(format!("{} to {}", percent(row.low?), percent(row.high?)))),
+    ("95% interval", interval),
     ("published", |row| row.published.filter(|_| row.kind != Kind::Genuine).map(percent)),
-    ("over Wolf", |row| row.gain_over_wolf.map(|gain| format!("{:+.1} points", 100.0 * gain))),
+    ("over Wolf", gain_over_wolf),
     ("mean score", |row| row.mean_score.map(|score| format!("{score:.3}"))),
     ("", |row| Some(remarks(row).join(", "))),
 ];
@@ -84,7 +84,8 @@ pub fn against_published<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<
     let cells = errors.len();
     (cells > 0).then(|| {
         format!(
-            "Against {cells} published attack rates: mean absolute error {mean:.2} points, {near} within 10."
+            "Against {}: mean absolute error {mean:.2} points, {near} within 10.",
+            plural(cells as u64, "published attack rate")
         )
     })
 }
@@ -125,6 +126,16 @@ fn grid(rows: &[Row], faulty: bool) -> String {
     table.to_string()
 }
 
+/// Trials without a decision might all have got in.
+fn gain_over_wolf(row: &Row) -> Option<String> {
+    let points = 100.0 * row.gain_over_wolf?;
+    Some(match row.unavailable {
+        0 => format!("{points:+.1} points"),
+        _ if points > 0.0 => format!("at least {points:+.1} points"),
+        _ => "unknown".into(),
+    })
+}
+
 fn work(row: &Row) -> Option<String> {
     let (bits, key_bits) = (row.work_bits?, row.key_bits?);
     Some(match row.work_basis? {
@@ -144,18 +155,18 @@ fn remarks(row: &Row) -> Vec<String> {
         row.fnmr.map(|fnmr| format!("FNMR {}{}", percent(fnmr), published(row.published))),
         row.fnir.zip(row.fpir).map(|(fnir, fpir)| format!("FNIR {}, FPIR {}", percent(fnir), percent(fpir))),
         matches!(row.kind, Kind::Identify | Kind::Trawl)
-            .then(|| format!("among {} records", count(row.records as u64))),
+            .then(|| format!("among {}", plural(row.records as u64, "record"))),
         row.fnmr_without_defences.map(|fnmr| format!("{} without defences", percent(fnmr))),
         row.eer
             .filter(|_| row.kind == Kind::Impostor)
             .map(|eer| format!("EER {}{}", percent(eer), published(row.published_eer))),
-        row.eyes_broken
-            .filter(|_| is_attack)
-            .map(|share| format!("{:.0} of {} eyes broken", share * row.eyes as f64, row.eyes)),
+        row.eyes_broken.filter(|_| is_attack && row.unavailable < row.trials).map(|share| {
+            format!("{:.0} of {} broken", share * row.eyes as f64, plural(row.eyes as u64, "eye"))
+        }),
         row.linkability
             .zip(row.linkability_floor)
             .map(|(d_sys, floor)| format!("linkability {d_sys:.2} ({floor:.2} by chance)")),
-        row.bits_used.map(|bits| format!("{} bits used", count(bits.round() as u64))),
+        row.bits_used.map(|bits| format!("{} used", plural(bits.round() as u64, "bit"))),
         row.queries_mean.map(|queries| format!("{queries:.1} queries")),
         row.over_capacity.map(|share| format!("{} of pairs over capacity", percent(share))),
         work(row),
@@ -164,7 +175,7 @@ fn remarks(row: &Row) -> Vec<String> {
             .and(row.bits_recovered)
             .map(|share| format!("{} of bits right", percent(share))),
         row.method.as_deref().filter(|_| row.chosen).map(|method| format!("by {}", one_line(method))),
-        (row.left_out > 0).then(|| format!("{} records left out", count(row.left_out))),
+        (row.left_out > 0).then(|| format!("{} left out", plural(row.left_out, "record"))),
     ];
     remarks.into_iter().flatten().collect()
 }

@@ -1,23 +1,6 @@
 //! Numbers and users' words, fit to be shown.
 
-/// The text with every control code but the line break spelled out, so that it can't drive a terminal.
-pub fn printable(text: &str) -> String {
-    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let breaks_xml = |c: char| matches!(c, '\u{fffe}' | '\u{ffff}');
-    let shown = |c: char| {
-        if (c.is_control() && c != '\n') || reorders(c) || breaks_xml(c) {
-            c.escape_default().collect()
-        } else {
-            c.to_string()
-        }
-    };
-    text.chars().map(shown).collect()
-}
-
-/// The text on one line.
-pub fn one_line(text: &str) -> String {
-    printable(text).replace('\n', "\\n")
-}
+pub use crate::printable::{one_line, printable};
 
 /// A share to about three digits. Only none is shown as 0%, and only all as 100%.
 pub fn percent(share: f64) -> String {

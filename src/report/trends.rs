@@ -2,7 +2,7 @@
 
 use super::figure::{Axis, Chart, Estimate, Figure, Series, Shape};
 use super::scores::{Panel, edge, outline, span};
-use super::study::{Group, Study};
+use super::study::{Group, Study, upper_bound};
 use super::text::one_line;
 use crate::scenario::{Kind, Row};
 
@@ -112,7 +112,7 @@ fn leaked_silos(study: &Study) -> Vec<Figure> {
 }
 
 fn estimate(silos: usize, row: &Row) -> Option<Estimate> {
-    Some(Estimate { at: silos as f64, rate: row.rate?, low: row.low?, high: row.high? })
+    Some(Estimate { at: silos as f64, rate: row.rate?, low: row.low?, high: upper_bound(row) })
 }
 
 fn risks(name: &str, x_title: &str, caption: &str, curves: Vec<(String, Vec<Estimate>)>) -> Vec<Figure> {

@@ -25,7 +25,9 @@ fn judge(
 ) -> Result<(), String> {
     match *expectation {
         Expectation::Digest(ref expected) if expected.eq_ignore_ascii_case(digest) => Ok(()),
-        Expectation::Digest(_) => Err(format!("the digest is {digest}")),
+        Expectation::Digest(_) => {
+            Err(format!("the digest is {digest}; if the change is meant, `irisilo pin` records it"))
+        }
         Expectation::Violation { of, scheme } => {
             let found = violations
                 .iter()
@@ -87,7 +89,7 @@ fn select<'a>(
 fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, String> {
     if row.unavailable > 0 && !allow_unavailable && of != Figure::Unavailable {
         return Err(format!(
-            "{} trials got no decision {}; say `allow_unavailable: true` if they may",
+            "{} of the trials got no decision {}; say `allow_unavailable: true` if they may",
             row.unavailable,
             whereabouts(row)
         ));

@@ -44,6 +44,11 @@ impl Division {
         if (fewest..=most).contains(&silos) {
             return Ok(());
         }
+        if most < fewest {
+            return Err(format!(
+                "this division needs at least {fewest} bits, one for each silo, and {geometry} has fewer; use a larger template"
+            ));
+        }
         Err(format!(
             "this division has room for {fewest} to {most} silos in {geometry}, not {silos}: each needs {limit}"
         ))

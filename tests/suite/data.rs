@@ -121,3 +121,39 @@ fn a_fit_says_when_it_could_not_measure_the_noise() {
         assert_eq!(notes.contains("noise and rotation are the defaults"), captures == 1);
     }
 }
+
+/// Runs a command line that must fail because no file may grow past so many blocks, and gives its stderr.
+#[cfg(unix)]
+fn without_room(folder: &Path, blocks: usize, line: &str) -> String {
+    let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {line}");
+    let mut shell = std::process::Command::new("sh");
+    let finished =
+        harness::finish(shell.current_dir(folder).args(["-c", &script, env!("CARGO_BIN_EXE_irisilo")]));
+    assert_eq!(finished.status, 2, "{finished:?}");
+    finished.err
+}
+
+#[cfg(unix)]
+#[test]
+fn overlays_are_private_and_a_failed_write_leaves_nothing_in_the_way() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = TempDir::new().unwrap();
+    let here = folder.path();
+    fs::create_dir_all(here.join("images/001")).unwrap();
+    DrawnEye::new(1, 1).draw().save(here.join("images/001/001_1_1.png")).unwrap();
+    let encode = "encode images --out eyes.npz --overlays seen";
+    // The first has no room for the overlay, and the second none for the archive's 4 MB of responses.
+    for (blocks, size) in [(1, ""), (2000, " --rows 128 --columns 4096")] {
+        let error = without_room(here, blocks, &format!("{encode}{size}"));
+        assert!(error.contains("make room") && error.contains("eyes.npz") == (blocks > 1), "{error}");
+        assert_eq!(fs::read_dir(here.join("seen")).unwrap().count(), 0);
+    }
+    irisilo(here, encode, 0);
+    for path in ["seen", "seen/001", "seen/001/001_1_1.png.png"] {
+        assert_eq!(fs::metadata(here.join(path)).unwrap().permissions().mode() & 0o077, 0, "{path}");
+    }
+
+    without_room(here, 0, "new mine.ron");
+    irisilo(here, "new mine.ron", 0);
+}

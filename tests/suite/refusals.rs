@@ -34,6 +34,18 @@ const SLIPS: &[(&str, &str, usize, &str)] = &[
     ("seed: 7", "seed = 7", 3, "not `=`"),
     ("seed: 7", "seed: -7", 3, "negative"),
     ("seed: 7", "seed: 7.5", 3, "whole number"),
+    ("// A comment", "# A comment", 1, "comments start with"),
+    ("    seed", "\u{a0}   seed", 3, "non-breaking"),
+    ("seed: 7", "seed:\u{a0}7", 3, "non-breaking"),
+    ("seed: 7", "seed: 7\u{200b}", 3, "U+200B"),
+    ("eyes: 12", "eyes: 1,000", 4, "as 1000"),
+    ("Ising()", "Wolf(stripes: 4000000000)", 11, "at most 64"),
+    (
+        "2),\n    schemes: [Split(division: Block, silos: 16",
+        "2, planes: 1, rows: 1, columns: 1), max_shift: 0,\n    schemes: [Split(division: ZDispersion, silos: 2",
+        5,
+        "at least 2 bits",
+    ),
     ("    seed", "    # seed", 3, "comments start with"),
     ("Enrol(),", "Enrol(),\n        Replace,", 9, "write `Replace()`"),
     ("Enrol(),", "Enrol()", 9, "comma is missing"),
@@ -95,7 +107,12 @@ fn each_slip_is_named_with_its_line() {
                 Err(Error::Scenario { line, quoted, cause, .. })
                     if line == blamed
                         && cause.contains(part)
-                        && quoted == text.lines().nth(line - 1).unwrap_or_default() => {}
+                        && quoted
+                            == text
+                                .trim_start_matches('\u{feff}')
+                                .lines()
+                                .nth(line - 1)
+                                .unwrap_or_default() => {}
                 other => wrong.push(format!(
                     "{bad}: {}",
                     other.map_or_else(|error| error.to_string(), |()| "accepted".into())
@@ -111,6 +128,8 @@ fn other_spellings_read_the_same() {
     let good = Scenario::parse(GOOD).unwrap();
     let spellings = [
         format!("\u{feff}{}", GOOD.replace('\n', "\r\n")),
+        GOOD.replace('\n', "\r"),
+        GOOD.replace("Enrol(),\n", "Enrol(), // One odd line end.\r"),
         GOOD.replace("Scenario(", "("),
         GOOD.replace("    ", "\t"),
         GOOD.replace("0.5", ".5"),

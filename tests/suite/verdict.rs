@@ -184,3 +184,56 @@ fn tampering_counts_as_an_attack() {
     ));
     says(&results, &["With the only silo leaked and the stored data rewritten", "got in 100%"]);
 }
+
+#[test]
+fn an_unexpected_violation_says_how_to_expect_it() {
+    let plant = |expect: &str| {
+        run(&format!(
+            r#"population: Synthetic(eyes: 4, captures: 2), schemes: [Whole()], rules: [Rule(threshold: 0.43)],
+            steps: [Enrol(), Tamper(label: "t", how: Plant())], expect: [{expect}]"#
+        ))
+    };
+    let (unexpected, expected) = (plant(""), plant("Violation(of: WrongAcceptance)"));
+    says(&unexpected, &["got in 100%", "`Violation(of: WrongAcceptance)`"]);
+    assert!(!verdict(&unexpected).contains("No attack"));
+    assert!(expected.passed && !verdict(&expected).contains("`Violation("));
+    says(&plant(&format!("Digest({:?})", "0".repeat(32))), &["`irisilo pin`"]);
+}
+
+#[test]
+fn keeping_everyone_out_shows_nothing() {
+    let at = |threshold: f64| {
+        verdict(&run(&format!(
+            r#"{EYES}, schemes: [{SPLIT}], rules: [Rule(threshold: {threshold})], risk_limit: 1,
+            steps: [Enrol(), Genuine(label: "g"), Leak(from: Silos([3])), Attack(label: "a", method: Occlusion())]"#
+        )))
+    };
+    assert_eq!([0.01, 0.43].map(|threshold| at(threshold).matches("shows nothing").count()), [2, 0]);
+}
+
+#[test]
+fn undecided_trials_reassure_in_no_table() {
+    let results = run(&format!(
+        r#"{EYES}, {PLAIN}, schemes: [Whole()], steps: [Enrol(), Leak(from: AllSilos),
+        Crash(actor: Tally), Attack(label: "a", method: Occlusion())]"#
+    ));
+    assert!(results.rows[0].gain_over_wolf.is_some());
+    let files = irisilo::report::files(&results);
+    let page = files.into_iter().find(|(path, _)| path.ends_with("report.html")).unwrap().1;
+    for text in [table(&results), page] {
+        assert!(text.contains("0% to 100%") && text.contains("unknown"));
+        assert!(["8.81%", ".0 points", ".5 points", "eyes broken"].iter().all(|words| !text.contains(words)));
+    }
+}
+
+#[test]
+fn the_rankings_headings_stay_whole_and_apart() {
+    let table = table(&run(&format!(
+        r#"{EYES}, {PLAIN}, schemes: [{SPLIT}, Whole()], steps: [Enrol(), Impostor(label: "i"), Leak(from: AnySilos(1)),
+        Attack(label: "one silo", method: Occlusion()), Replace(), Attack(label: "after replacement", method: Occlusion())]"#
+    )));
+    let ranking = table.split_once("\nRanking\n").unwrap().1;
+    let mut lines = ranking.lines();
+    assert!(lines.next().unwrap().contains("FMR  one silo  "), "{ranking}");
+    assert!(lines.next().unwrap().contains("  replacement"), "{ranking}");
+}

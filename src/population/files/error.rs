@@ -3,11 +3,12 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use crate::printable::one_line;
 use crate::template::{Geometry, GeometryError};
 
 /// A file that can't be loaded or written. The message names the file, the cause and the way out.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", printable(&format!("{}: {problem}", path.display())))]
+#[error("{}", one_line(&format!("{}: {problem}", path.display())))]
 pub struct LoadError {
     path: PathBuf,
     problem: Box<Problem>,
@@ -19,6 +20,8 @@ pub(super) const USE_MANIFEST: &str = "list the files in a CSV manifest with the
 pub(super) enum Problem {
     #[error("{0}; check the path and its permissions")]
     Io(io::Error),
+    #[error("{0}; make room, or write somewhere else")]
+    NoRoom(io::Error),
     #[error("it is truncated or damaged ({0}); copy or save it again")]
     Damaged(String),
     #[error("it holds no template; expected {0}")]
@@ -67,6 +70,9 @@ impl From<io::Error> for Problem {
         match error.kind() {
             ErrorKind::UnexpectedEof => Self::damaged("it ends too soon"),
             ErrorKind::InvalidData | ErrorKind::InvalidInput => Self::damaged(error),
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+                Self::NoRoom(error)
+            }
             _ => Self::Io(error),
         }
     }
@@ -88,13 +94,4 @@ impl<T, E: Into<Problem>> At<T> for Result<T, E> {
     fn at(self, path: &Path) -> Result<T, LoadError> {
         self.map_err(|error| error.into().at(path))
     }
-}
-
-/// `text` with its control codes spelled out, so that a file's name can't steer a terminal.
-pub(super) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if letter.is_control() { shown.extend(letter.escape_default()) } else { shown.push(letter) }
-    }
-    shown
 }

@@ -8,10 +8,11 @@ use alphanumeric_sort::{compare_path, compare_str};
 use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use super::Loaded;
-use super::error::{LoadError, Problem, printable};
+use super::error::{LoadError, Problem};
 use super::format::{Format, Item};
 use super::listing::Entry;
 use crate::population::{Eye, Gallery};
+use crate::printable::one_line;
 use crate::template::{Capture, Geometry};
 
 /// A file with less than this share of valid bits looks inverted: real masks leave 60% to 95%.
@@ -56,7 +57,7 @@ pub(super) fn gather(
         notes.push(format!("{} in {attempts}, left out:", counted(failures.len(), "failure to acquire")));
         notes.extend(failures.iter().map(|failure| format!("  {failure}")));
     }
-    Ok(Loaded { gallery, notes: notes.iter().map(|note| printable(note)).collect() })
+    Ok(Loaded { gallery, notes: notes.iter().map(|note| one_line(note)).collect() })
 }
 
 fn failures(file: &File) -> impl Iterator<Item = String> {

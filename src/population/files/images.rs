@@ -1,7 +1,7 @@
 //! Encoding the images of a source, with a picture of each segmentation if asked.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use image::ImageFormat;
@@ -29,6 +29,10 @@ impl Encoding {
         Ok(Self { encoder, root: root.into(), overlays: options.overlays.clone() })
     }
 
+    pub fn discard(&self) {
+        self.overlays.as_deref().into_iter().for_each(discard_overlays);
+    }
+
     /// A failure to acquire is an item. Only a failure to write the overlay is an error.
     pub fn item(&self, path: &Path) -> Result<Item, LoadError> {
         let encoded = self.encoder.encode(path);
@@ -54,16 +58,39 @@ fn prepare(folder: &Path, source: &Path) -> Result<(), Problem> {
             "choose a folder outside them",
         ));
     }
-    fs::create_dir_all(folder)?;
+    create_private(folder)?;
     match fs::read_dir(folder)?.next() {
         Some(_) => Err(Problem::new("it is not empty", "choose a new folder for the overlays")),
         None => Ok(()),
     }
 }
 
-fn write_overlay(encoded: &Encoded, target: &Path) -> std::io::Result<()> {
-    target.parent().map(fs::create_dir_all).transpose()?;
-    let mut file = BufWriter::new(File::create_new(target)?);
-    encoded.overlay().write_to(&mut file, ImageFormat::Png).map_err(std::io::Error::other)?;
-    file.flush()
+/// Makes the folders that are missing, for their owner alone.
+fn create_private(folder: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+/// The file appears whole or not at all, and only its owner may read it.
+fn write_overlay(encoded: &Encoded, target: &Path) -> io::Result<()> {
+    let (folder, mut png) = (target.parent().unwrap_or(target), io::Cursor::new(Vec::new()));
+    encoded.overlay().write_to(&mut png, ImageFormat::Png).map_err(io::Error::other)?;
+    create_private(folder)?;
+    let file = tempfile::NamedTempFile::new_in(folder)?;
+    file.as_file().write_all(png.get_ref())?;
+    file.persist_noclobber(target).map(drop).map_err(|failed| failed.error)
+}
+
+/// Takes the overlays of a failed run out of a folder that it found empty, so that it can be tried again.
+pub(crate) fn discard_overlays(folder: &Path) {
+    for entry in walkdir::WalkDir::new(folder).min_depth(1).contents_first(true).into_iter().flatten() {
+        // The failure that led here is the one to report.
+        if entry.file_type().is_dir() {
+            let _ = fs::remove_dir(entry.path());
+        } else if entry.path().extension().is_some_and(|extension| extension == "png") {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }

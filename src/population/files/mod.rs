@@ -31,6 +31,7 @@ use std::path::{Path, PathBuf};
 pub use error::LoadError;
 use error::{At, Problem};
 use format::Format;
+pub(crate) use images::discard_overlays;
 pub use write::{Written, check_capacity, check_output, write_npz};
 
 use super::Gallery;

@@ -144,7 +144,9 @@ impl Reader<'_> {
             for (entry, result) in batch.into_iter().zip(results) {
                 match result {
                     Ok(items) => files.push(File { entry, items }),
-                    Err(error) => failed(entry, error)?,
+                    Err(error) => {
+                        failed(entry, error).inspect_err(|_| encoding.iter().for_each(Encoding::discard))?
+                    }
                 }
             }
         }

@@ -2,11 +2,11 @@
 
 mod scheme;
 
-use scheme::about;
+use scheme::{UNUSABLE_FNMR, about};
 
 use super::ranking::{Standing, standings};
 use super::study::{Group, Study, most_accepted};
-use super::text::{count, exact_percent, one_line, percent, plural, some_of};
+use super::text::{exact_percent, one_line, percent, plural, some_of};
 use crate::scenario::{Kind, Results};
 
 /// With more schemes than this, only the best and the worst get a paragraph.
@@ -129,6 +129,13 @@ fn against_limit(study: &Study, standings: &[Standing], limit: f64) -> Paragraph
             format!("Met in \"{}\": {names}.", incident.name())
         });
     let mut sentences = vec![format!("Met in every incident, judged on the interval's upper end: {always}.")];
+    let unusable = standings.iter().filter(|standing| {
+        standing.fnmr >= Some(UNUSABLE_FNMR) && standing.risks.iter().any(|risk| risk.meets(limit))
+    });
+    let unusable: Vec<String> = unusable.map(|standing| standing.scheme.name.clone()).collect();
+    sentences.extend((!unusable.is_empty()).then(|| {
+        format!("Meeting it shows nothing where half or more of genuine logins fail: {}.", some_of(&unusable))
+    }));
     sentences.extend(each.take(MAX_INCIDENTS));
     let mut clean = study.results.rows.iter().filter(|row| row.kind == Kind::Attack && row.accepted == 0);
     if let Some(row) = clean.find(|row| row.high > Some(limit)) {
@@ -143,9 +150,11 @@ fn against_limit(study: &Study, standings: &[Standing], limit: f64) -> Paragraph
 /// What the checkers found, and how the expectations fared.
 fn checks(results: &Results) -> Vec<Paragraph> {
     let violations = results.violations.iter().map(|found| {
-        let times = count(found.count);
-        let text =
-            format!("{:?} in scheme {}, {times} times; first {}.", found.check, found.scheme, found.first);
+        let (check, times) = (found.check, plural(found.count, "time"));
+        let mut text = format!("{check:?} in scheme {}, {times}; first {}.", found.scheme, found.first);
+        if !found.expected {
+            text += &format!(" A study of an unsafe design can put `Violation(of: {check:?})` in `expect`.");
+        }
         let subject = if found.expected { "As expected" } else { "VIOLATION" };
         Paragraph { is_alarm: true, ..Paragraph::of(subject, [text]) }
     });

@@ -1,9 +1,12 @@
 //! What a run says of one scheme.
 
 use crate::report::incident::Incident;
-use crate::report::study::{Group, Study, most_accepted, upper_bound};
+use crate::report::study::{Group, Study, interval, most_accepted, upper_bound};
 use crate::report::text::{count, list, percent, plural, some_of};
-use crate::scenario::{Basis, Kind, Row};
+use crate::scenario::{Basis, Kind, Row, Step};
+
+/// From this FNMR on, a system that keeps attackers out may just be keeping everyone out.
+pub const UNUSABLE_FNMR: f64 = 0.5;
 
 pub fn about(study: &Study, scheme: &Group) -> Vec<String> {
     let idle = scheme.rows.iter().copied().filter(|row| row.kind == Kind::Attack && row.trials == 0);
@@ -29,6 +32,11 @@ pub fn about(study: &Study, scheme: &Group) -> Vec<String> {
         (None, None) if scheme.rows.iter().any(|row| matches!(row.kind, Kind::Link | Kind::Trawl)) => {
             vec!["No attack on a chosen victim was tried.".into()]
         }
+        (None, None) if study.results.scenario.as_ref().is_some_and(|scenario| has_lie(&scenario.steps)) => {
+            vec![
+                "No forgery was tried, so this run shows only what lying silos do to ordinary trials.".into(),
+            ]
+        }
         (None, None) => vec!["No attack was tried, so this run does not say what a breach costs.".into()],
     };
     let rule = strongest.map_or(0, |(incident, _)| incident.rule);
@@ -36,6 +44,13 @@ pub fn about(study: &Study, scheme: &Group) -> Vec<String> {
     sentences.extend(searches(scheme, rule));
     sentences.extend(errors(scheme, rule));
     sentences
+}
+
+fn has_lie(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Repeat { steps, .. } | Step::Meanwhile { steps, .. } => has_lie(steps),
+        step => matches!(step, Step::Lie { .. }),
+    })
 }
 
 fn attack(scheme: &Group, incident: &Incident, row: &Row) -> Vec<String> {
@@ -74,14 +89,14 @@ fn attack(scheme: &Group, incident: &Incident, row: &Row) -> Vec<String> {
 }
 
 fn evidence(row: &Row) -> String {
-    let [low, high] = [row.low, row.high].map(|end| percent(end.unwrap_or(0.0)));
-    format!("{} of {}; 95% interval {low} to {high}", count(row.accepted), plural(row.trials, "trial"))
+    let interval = interval(row).unwrap_or_default();
+    format!("{} of {}; 95% interval {interval}", count(row.accepted), plural(row.trials, "trial"))
 }
 
 fn against_fmr(row: &Row) -> String {
     match (row.rate, row.fmr) {
         (Some(0.0) | None, _) | (_, None) => String::new(),
-        (_, Some(0.0)) => ", though no impostor did".into(),
+        (_, Some(0.0)) => ", against a measured FMR of 0%".into(),
         (Some(rate), Some(fmr)) => {
             let times = rate / fmr;
             let times = match times {
@@ -226,12 +241,15 @@ fn errors(scheme: &Group, rule: usize) -> Vec<String> {
     });
     let parts: Vec<String> = refused.into_iter().chain(admitted).collect();
     let sentence = (!parts.is_empty()).then(|| format!("The system {}.", list(&parts)));
+    let unusable = genuine.filter(|row| row.fnmr >= Some(UNUSABLE_FNMR)).map(|_| {
+        "With half or more of its own users turned away, keeping attackers out shows nothing.".into()
+    });
     let nothing = scheme.rows.iter().all(|row| row.trials == 0).then(|| "No trial took place.".into());
     let share_undecided = |row: &&Row| row.unavailable as f64 / row.trials as f64;
     let outage =
         scheme.measured(Kind::Genuine, rule).max_by(|a, b| share_undecided(a).total_cmp(&share_undecided(b)));
     let undecided = outage.and_then(|row| undecided(row, "those users stayed out"));
-    sentence.into_iter().chain(undecided).chain(nothing).collect()
+    sentence.into_iter().chain(unusable).chain(undecided).chain(nothing).collect()
 }
 
 fn capital(text: &str) -> String {

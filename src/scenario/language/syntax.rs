@@ -17,19 +17,34 @@ pub fn options() -> ron::Options {
     ron::Options::default().with_default_extension(extensions).with_recursion_limit(MAX_NESTING)
 }
 
-pub fn parse(origin: Origin) -> Result<Scenario, Error> {
+pub fn parse(mut origin: Origin) -> Result<Scenario, Error> {
+    // RON ends a comment only at a line feed, so a lone carriage return would hide what follows it.
+    let lines: Vec<String> = origin.text.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
+    origin.text = lines.join("\r\n").into();
     match options().from_str::<Scenario>(&origin.text) {
         Ok(scenario) => Ok(Scenario { origin, ..scenario }),
         Err(SpannedError { code, span }) => {
             let [start, end] = [span.start, span.end].map(|position| offset(&origin.text, position));
             let names_token = matches!(code, Ron::NoSuchEnumVariant { .. } | Ron::NoSuchStructField { .. });
             let (before, after) = origin.text.split_at(end);
+            if let Some(unseen) = after.trim_ascii_start().chars().next().filter(|&c| is_unseen(c)) {
+                let cause = format!(
+                    "this is a non-breaking or invisible space (U+{:04X}), as pasted text often has; type a plain space",
+                    u32::from(unseen)
+                );
+                return Err(origin.blame_offset(origin.text.len() - after.trim_ascii_start().len(), cause));
+            }
             Err(origin.blame_offset(
                 if names_token { start } else { end },
                 explain(&code, before.trim_end(), after.trim_start()),
             ))
         }
     }
+}
+
+fn is_unseen(c: char) -> bool {
+    (c.is_whitespace() && !c.is_ascii())
+        || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}')
 }
 
 fn offset(text: &str, Position { line, col }: Position) -> usize {
@@ -53,10 +68,10 @@ fn explain(code: &Ron, before: &str, after: &str) -> String {
         _ if after.starts_with('%') => "rates are fractions, not percentages: write 5% as 0.05".into(),
         _ if after.starts_with(['“', '”', '‘', '’', '\'']) => "text goes in plain double quotes, like \"this\"".into(),
         _ if after.starts_with('=') => "a field's name is followed by `:`, not `=`".into(),
-        _ if after.starts_with('#') => "comments start with `//`".into(),
+        _ if after.starts_with('#') || matches!(code, Ron::ExpectedAttribute) => "comments start with `//`".into(),
         Ron::InvalidEscape(_) => "a backslash in text starts an escape; write paths with `/`".into(),
         Ron::ExpectedIdentifier | Ron::SuggestRawIdentifier(_) if after_number || after.starts_with(|c: char| c.is_ascii_digit()) => {
-            "expected a field's name; decimals take a point, as in 0.5".into()
+            "expected a field's name; numbers have no commas: write a thousand as 1000, and decimals take a point, as in 0.5".into()
         }
         Ron::ExpectedIdentifier | Ron::ExpectedMapColon | Ron::SuggestRawIdentifier(_) if !after.is_empty() => {
             "expected a name here; fields are written `name: value`, and choices such as `Block` have no quotes".into()

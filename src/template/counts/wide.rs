@@ -38,7 +38,8 @@ impl Twins {
         let real = geometry.sites().map(|site| site.plane % 2 == 0).collect();
         let twins = Self { real, rows: geometry.rows() as isize };
         let mut probes = strips.layers.iter().flatten();
-        (geometry.planes().is_multiple_of(2) && probes.all(|probe| twins.agree(probe.mask()))).then_some(twins)
+        (geometry.planes().is_multiple_of(2) && probes.all(|probe| twins.agree(probe.mask())))
+            .then_some(twins)
     }
 
     fn agree(&self, mask: &Bits) -> bool {

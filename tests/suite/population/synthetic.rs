@@ -122,3 +122,12 @@ fn every_parameter_is_checked() {
     assert!(model("(rows: 4000, columns: 4000)").validate().is_err());
     assert!(model("(occlusion: 0.7)").validate().unwrap_err().1.contains("max_occlusion"));
 }
+
+#[test]
+fn narrow_templates_have_the_stated_occlusion() {
+    for columns in 1..16 {
+        let population = drawn(&format!("(planes: 1, rows: 64, columns: {columns}, eyes: 300)"), 1);
+        let valid: usize = (0..300).map(|eye| population.capture(eye, 0).template.mask().count_ones()).sum();
+        assert_near(valid as f64 / (300 * 64 * columns) as f64, 0.82, 0.03);
+    }
+}
