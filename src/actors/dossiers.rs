@@ -34,13 +34,18 @@ impl Dossiers {
         self.targets.entry(record).or_insert_with(work_out).clone()
     }
 
-    /// The last two enrolments of each record of which more than secrets are known.
+    /// The two enrolments of each record of which most is known, beyond secrets. Newer ones win ties.
     pub fn leaked_twice(&self) -> Enrolments<'_> {
-        let last_two = self.knowledge.iter().filter_map(|(&record, knowledge)| {
-            let mut leaked = knowledge.references.values().rev().filter(|exposure| exposure.has_material());
-            leaked.next().zip(leaked.next()).map(|(new, old)| (record, [old, new]))
+        let best_two = self.knowledge.iter().filter_map(|(&record, knowledge)| {
+            let mut leaked: Vec<_> =
+                knowledge.references.iter().filter(|(_, exposure)| exposure.has_material()).collect();
+            leaked.sort_by_key(|(_, exposure)| {
+                (exposure.enrolled.is_some() || exposure.opened.is_some(), exposure.pieces.len())
+            });
+            let &[.., a, b] = &leaked[..] else { return None };
+            Some((record, if a.0 < b.0 { [a.1, b.1] } else { [b.1, a.1] }))
         });
-        last_two.collect()
+        best_two.collect()
     }
 
     /// The newest version of a record of which a piece is known.
@@ -75,12 +80,12 @@ impl Dossiers {
                 }
             }
             Message::Query { request, piece, asks } => {
-                for (record, _, query) in asks.iter() {
-                    self.hear(*record, None, login)
-                        .queries
-                        .entry(*request)
-                        .or_default()
-                        .insert(*piece, query.clone());
+                for (record, version, query) in asks.iter() {
+                    let heard = self.hear(*record, None, login);
+                    heard.queries.entry(*request).or_default().insert(*piece, query.clone());
+                    heard.version = Some(*version);
+                    let token = heard.token;
+                    self.file(*record, *version, Exposure { token, ..Exposure::default() });
                 }
             }
             _ => {}
@@ -151,6 +156,8 @@ impl Dossiers {
         self.targets.remove(&record);
         let knowledge = self.knowledge.entry(record).or_default();
         knowledge.token = token.or(knowledge.token);
-        knowledge.probes.entry(login).or_default()
+        let heard = knowledge.probes.entry(login).or_default();
+        heard.token = token.or(heard.token);
+        heard
     }
 }

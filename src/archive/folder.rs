@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::replay::Record;
-use crate::scenario::{Error, Scenario};
+use crate::scenario::Error;
 
 pub const SCENARIO: &str = "scenario.ron";
 pub const RESULTS: &str = "results.json";
@@ -14,11 +14,13 @@ const JOURNAL: &str = "journal";
 
 pub struct Folder {
     path: PathBuf,
+    /// Whether only its owner may enter it.
+    is_private: bool,
 }
 
 impl Folder {
     /// Refuses a folder in which writing this run would replace anything but the same run.
-    pub fn inspect(path: &Path, scenario: &Scenario, inputs: &[u64]) -> Result<Self, Error> {
+    pub fn inspect(path: &Path, planned: &Record) -> Result<Self, Error> {
         let names: Vec<_> = match fs::read_dir(path) {
             Ok(entries) => entries
                 .map(|entry| Ok(entry?.file_name()))
@@ -30,9 +32,9 @@ impl Folder {
         let is_unfinished = names == [UNFINISHED]
             && (journal(path).exists()
                 || fs::read_dir(path.join(UNFINISHED)).is_ok_and(|mut files| files.next().is_none()));
-        let is_same_run = || Record::read(path).is_ok_and(|record| record.is_of(&scenario.to_ron(), inputs));
+        let is_same_run = || Record::read(path).is_ok_and(|record| record.is_of(planned));
         if names.is_empty() || is_unfinished || is_same_run() {
-            return Ok(Self { path: path.into() });
+            return Ok(Self { path: path.into(), is_private: planned.shows_real_templates });
         }
         Err(Error::at(path)(
             "this folder holds other files, or another run, and nothing is overwritten; name a new or empty folder",
@@ -42,6 +44,11 @@ impl Folder {
     /// Makes the folder, and gives the path of its journal.
     pub fn open(&self) -> Result<PathBuf, Error> {
         fs::create_dir_all(self.path.join(UNFINISHED)).map_err(Error::at(&self.path))?;
+        #[cfg(unix)]
+        if self.is_private {
+            let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+            fs::set_permissions(&self.path, owner_only).map_err(Error::at(&self.path))?;
+        }
         Ok(journal(&self.path))
     }
 

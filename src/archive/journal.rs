@@ -120,7 +120,10 @@ impl Journal {
         let frame =
             [&(payload.len() as u64).to_le_bytes()[..], &xxh3_64(&payload).to_le_bytes(), &payload].concat();
         self.end += frame.len() as u64;
-        self.writer.iter_mut().try_for_each(|file| file.write_all(&frame)).map_err(Error::at(&self.path))
+        let written = self.writer.iter_mut().try_for_each(|file| file.write_all(&frame));
+        written.map_err(|error| {
+            Error::at(&self.path)(format!("{error}; once that is mended, the same command resumes"))
+        })
     }
 }
 

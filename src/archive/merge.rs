@@ -46,7 +46,10 @@ pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Resul
     if folder::journal(out).exists() {
         return Err(Error::at(out)("this folder holds a shard or an unfinished run; merge into a new one"));
     }
-    let folder = Folder::inspect(out, &outline.scenario, &outline.inputs)?;
+    let folder = Folder::inspect(
+        out,
+        &Record::new(&outline.scenario.to_ron(), &outline.inputs, outline.shows_real_templates),
+    )?;
     publish(journals.into_values().map(|(_, journal)| journal).collect(), &folder)
 }
 
@@ -71,8 +74,10 @@ fn check_finished(shard: &Path, journal: &Journal, outline: &Outline) -> Result<
 pub(super) fn publish(journals: Vec<Journal>, folder: &Folder) -> Result<Results, Error> {
     let outline = outline(&journals[0])?;
     let scenario = outline.scenario.to_ron();
-    let (mut record, mut collector) =
-        (Record::new(&scenario, &outline.inputs), Collector::new(outline.clone()));
+    let (mut record, mut collector) = (
+        Record::new(&scenario, &outline.inputs, outline.shows_real_templates),
+        Collector::new(outline.clone()),
+    );
     for unit in outline.units() {
         let outcome = journals[unit.number % journals.len()].outcome(unit.number)?;
         record.add(&outcome);

@@ -35,7 +35,9 @@ pub struct Destination {
 impl Destination {
     /// The folder must be new or empty, or hold this same run, whole or in part. Nothing is written yet.
     pub fn new(plan: Plan, folder: impl AsRef<Path>) -> Result<Self, Error> {
-        Ok(Self { folder: Folder::inspect(folder.as_ref(), plan.scenario(), plan.inputs())?, plan })
+        let planned =
+            replay::Record::new(&plan.scenario().to_ron(), plan.inputs(), plan.shows_real_templates);
+        Ok(Self { folder: Folder::inspect(folder.as_ref(), &planned)?, plan })
     }
 
     /// Runs what an earlier try left undone, and writes the results.

@@ -25,6 +25,8 @@ pub(super) struct Record {
     /// Fingerprints of `scenario.ron` and of each loaded population.
     scenario: String,
     inputs: Vec<String>,
+    /// Whether the folder may picture loaded templates.
+    pub shows_real_templates: bool,
     digest: String,
     simulations: Vec<Simulation>,
 }
@@ -67,8 +69,11 @@ pub fn replay(folder: impl AsRef<Path>, options: &Options) -> Result<Replay, Err
     let (saved, saved_results): (Record, Results) = (Record::read(folder)?, read_json(folder, RESULTS)?);
     let scenario = Scenario::load(folder.join(SCENARIO))?;
     let plan = scenario.plan(options)?;
-    let now =
-        Record::new(&fs::read_to_string(folder.join(SCENARIO)).map_err(Error::at(folder))?, plan.inputs());
+    let now = Record::new(
+        &fs::read_to_string(folder.join(SCENARIO)).map_err(Error::at(folder))?,
+        plan.inputs(),
+        false,
+    );
     if now.scenario == saved.scenario && now.inputs != saved.inputs {
         return Ok(Replay::EyesChanged);
     }
@@ -123,7 +128,7 @@ fn read_json<T: serde::de::DeserializeOwned>(folder: &Path, name: &str) -> Resul
 }
 
 impl Record {
-    pub fn new(scenario: &str, inputs: &[u64]) -> Self {
+    pub fn new(scenario: &str, inputs: &[u64], shows_real_templates: bool) -> Self {
         Self {
             format: 1,
             version: env!("CARGO_PKG_VERSION").into(),
@@ -131,6 +136,7 @@ impl Record {
             // By lines, so that a checkout which changes line ends changes nothing.
             scenario: format!("{:016x}", fingerprint(scenario.lines().collect::<Vec<_>>())),
             inputs: inputs.iter().map(|input| format!("{input:016x}")).collect(),
+            shows_real_templates,
             digest: String::new(),
             simulations: Vec::new(),
         }
@@ -140,11 +146,16 @@ impl Record {
         read_json(folder, RECORD)
     }
 
-    /// Whether running this scenario on these inputs now would give the same run.
-    pub fn is_of(&self, scenario: &str, inputs: &[u64]) -> bool {
-        let now = Self::new(scenario, inputs);
-        (&self.version, self.digest_format, &self.scenario, &self.inputs)
-            == (&now.version, now.digest_format, &now.scenario, &now.inputs)
+    /// Whether the run that `planned` stands for would write just the same files.
+    pub fn is_of(&self, planned: &Self) -> bool {
+        (&self.version, self.digest_format, &self.scenario, &self.inputs, self.shows_real_templates)
+            == (
+                &planned.version,
+                planned.digest_format,
+                &planned.scenario,
+                &planned.inputs,
+                planned.shows_real_templates,
+            )
     }
 
     pub fn add(&mut self, outcome: &Outcome) {

@@ -96,14 +96,16 @@ impl Method {
     }
 }
 
+// Of equal candidates `Strongest` picks the first. `Learned` equals `Wolf` where it has no clue, and
+// comes first so that it can use any clue that the rehearsal did not foresee.
 methods! {
-    Wolf,
     Occlusion,
     Ising,
     Preimage,
     StolenToken,
     Donor,
     Learned,
+    Wolf,
     Statistical,
     LinearAlgebra,
     FalseAccept,

@@ -19,12 +19,15 @@ pub struct Preimage {
 impl Attack for Preimage {
     fn forge(&self, public: &Public, target: &Target, attempts: usize, _: &mut Random) -> Vec<Capture> {
         let (scheme, knowledge) = (&public.scheme, &target.knowledge);
-        let found = if self.overheard {
-            knowledge.probes.values().rev().find_map(|heard| scheme.probe_preimage(heard, target.token))
-        } else {
-            let mut newest_first = knowledge.references.values().rev();
-            newest_first.find_map(|exposure| scheme.preimage(target.record, exposure, target.token))
-        };
+        let found =
+            if self.overheard {
+                knowledge.probes.values().rev().find_map(|heard| {
+                    scheme.probe_preimage(heard, knowledge.token_of(heard).or(target.token))
+                })
+            } else {
+                let mut newest_first = knowledge.references.values().rev();
+                newest_first.find_map(|exposure| scheme.preimage(target.record, exposure, target.token))
+            };
         vec![found.unwrap_or_else(|| target.known().into()); attempts]
     }
 

@@ -21,6 +21,8 @@ pub struct Outline {
     pub notes: Vec<String>,
     /// A fingerprint of each loaded population.
     pub inputs: Vec<u64>,
+    /// Whether its results may hold loaded templates.
+    pub shows_real_templates: bool,
 }
 
 /// One scheme under one combination of the sweep.
@@ -79,10 +81,6 @@ pub struct Collector {
 }
 
 impl Outline {
-    pub fn new(scenario: &Scenario, cases: Vec<Heading>, notes: Vec<String>, inputs: Vec<u64>) -> Self {
-        Self { scenario: scenario.anchored(), cases, notes, inputs }
-    }
-
     pub fn to_ron(&self) -> String {
         spelled_out(self)
     }

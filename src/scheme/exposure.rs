@@ -33,6 +33,10 @@ pub struct Overheard {
     pub prepared: Option<Arc<Batch>>,
     /// As silos got them, by the try and the piece's number. Shares of different tries don't join.
     pub queries: BTreeMap<u64, BTreeMap<usize, Query>>,
+    /// The version of the record that they were compared with, if a query said so.
+    pub version: Option<u64>,
+    /// The token that travelled with them.
+    pub token: Option<Secret>,
 }
 
 /// Part of a template of the victim's eye.

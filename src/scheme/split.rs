@@ -79,6 +79,9 @@ impl Split {
     /// The most silos.
     pub const MAX_SILOS: usize = 2048;
 
+    /// The most silos that hold one piece.
+    pub const MAX_REPLICAS: usize = 16;
+
     /// The paper's design.
     pub fn new(division: Division, silos: usize) -> Self {
         Self {
@@ -101,10 +104,11 @@ impl Split {
             (self.padding == Padding::Reference, "padding: Reference"),
             (self.missing == Missing::Skip, "missing: Skip"),
         ];
+        let most_replicas = self.silos.min(Self::MAX_REPLICAS);
         if self.silos > Self::MAX_SILOS {
             Err(format!("there can be at most {} silos, not {}", Self::MAX_SILOS, self.silos))
-        } else if !(1..=self.silos).contains(&self.replicas) {
-            Err(format!("`replicas` must be from 1 to the {} silos, not {}", self.silos, self.replicas))
+        } else if !(1..=most_replicas).contains(&self.replicas) {
+            Err(format!("`replicas` must be from 1 to {most_replicas} here, not {}", self.replicas))
         } else if let Some((_, option)) = needs_counts.iter().find(|(set, _)| *set && joins) {
             Err(format!(
                 "`{option}` is for matching in the silos, but here the tally joins the pieces; remove it"

@@ -122,6 +122,8 @@ impl Director<'_> {
         self.present(ledger, series, &trials, note).await;
 
         forgeries.iter().for_each(|forgeries| self.measure(ledger, forgeries));
+        let won = forgeries.iter().filter(|won| won.queries > 0 && broken.contains(&won.claim.record));
+        self.spoils.borrow_mut().extend(won.map(|won| (won.claim.record, won.claim.clone())));
         let ledger = &mut self.stage().outcome.ledgers[ledger];
         for Forgeries { claim, queries, work, .. } in forgeries {
             work.iter().for_each(|&work| ledger.keys.add_work(work, broken.contains(&claim.record)));
@@ -135,6 +137,19 @@ impl Director<'_> {
                 .by_rule
                 .iter_mut()
                 .for_each(|column| column.eyes.add(eye, Hits { trials: 1, accepted: 0 }));
+        }
+    }
+
+    /// Attacks on one reference stand apart, so that they can be compared. What they won is filed
+    /// when references are replaced, as if the user had been overheard presenting it.
+    pub fn hand_over_spoils(&self) {
+        let claims: Arc<[Claim]> =
+            self.spoils.take().into_values().map(|claim| Claim { token: None, ..claim }).collect();
+        if !claims.is_empty() {
+            let (mut stage, series) = (self.stage(), Series::Impostor);
+            let ticket = stage.next_ticket();
+            let message = Box::new(Message::Present { ticket, series, claims });
+            stage.tell(Actor::Attacker, Message::Overheard { login: Some(ticket), message });
         }
     }
 

@@ -65,11 +65,13 @@ impl Book {
                 }
             }
             Message::Commit { version, entries } => {
-                for (record, _) in entries.iter() {
+                for (record, entry) in entries.iter() {
                     let page = self.page(*record);
-                    if page.committed < *version {
-                        (page.committed, page.leaked, page.leaked_silos) = (*version, false, Vec::new());
+                    // A revoked record is still one that leaked, until it is enrolled again.
+                    if page.committed < *version && entry.is_some() {
+                        (page.leaked, page.leaked_silos) = (false, Vec::new());
                     }
+                    page.committed = page.committed.max(*version);
                 }
             }
             _ => {}

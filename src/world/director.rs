@@ -1,6 +1,7 @@
 //! Plays a script. Each strand of it is a future that waits for the actors' replies.
 
 use std::cell::{Cell, RefCell, RefMut};
+use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::ops::Range;
 use std::pin::Pin;
@@ -8,7 +9,7 @@ use std::task::{Context, Poll, Waker};
 
 use super::stage::{Errand, Stage};
 use super::{Action, Breakdown, Outcome, Setup, Watch};
-use crate::actors::{Actor, Message, RecordId, Ticket};
+use crate::actors::{Actor, Claim, Message, RecordId, Ticket};
 use crate::sim::Route;
 
 pub(super) struct Director<'a> {
@@ -19,12 +20,25 @@ pub(super) struct Director<'a> {
     /// Strands that have yet to start.
     pending: RefCell<Vec<&'a [Action]>>,
     series: Cell<u64>,
+    /// The leaks that strands have yet to make.
+    leaks_due: Cell<usize>,
+    /// The probes with which adaptive attacks last got in.
+    pub spoils: RefCell<BTreeMap<RecordId, Claim>>,
 }
 
 impl<'a> Director<'a> {
     pub fn new(setup: &'a Setup, slice: usize, watch: &'a Watch) -> Self {
         let (stage, pending) = (Stage::new(setup, slice, watch).into(), vec![&setup.script[..]].into());
-        Self { setup, watch, records: setup.records(slice), stage, pending, series: Cell::new(0) }
+        Self {
+            setup,
+            watch,
+            records: setup.records(slice),
+            stage,
+            pending,
+            series: Cell::new(0),
+            leaks_due: Cell::new(0),
+            spoils: RefCell::default(),
+        }
     }
 
     pub async fn play(self) -> Result<Outcome, Breakdown> {
@@ -60,16 +74,20 @@ impl<'a> Director<'a> {
         let mut outbox = Vec::new();
         loop {
             for script in self.pending.take() {
+                let is_main = std::ptr::eq(script, &self.setup.script[..]);
+                let leaks = if is_main { 0 } else { leaks_in(script) };
                 strands.push(Box::pin(async move {
                     for action in script {
                         self.act(action).await;
                     }
+                    self.leaks_due.set(self.leaks_due.get() - leaks);
                 }));
             }
+            let leaks_due = self.leaks_due.get();
             strands.retain_mut(|strand| {
                 strand.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending()
             });
-            if !self.pending.borrow().is_empty() {
+            if !self.pending.borrow().is_empty() || self.leaks_due.get() != leaks_due {
                 continue;
             }
             if strands.is_empty() {
@@ -85,6 +103,13 @@ impl<'a> Director<'a> {
     }
 
     async fn act(&self, action: &'a Action) {
+        // An attack that ran ahead of its leak would show a safety that isn't there.
+        if matches!(
+            action,
+            Action::Attack { .. } | Action::Link { .. } | Action::Tamper { .. } | Action::Forget
+        ) {
+            poll_fn(|_| if self.leaks_due.get() == 0 { Poll::Ready(()) } else { Poll::Pending }).await;
+        }
         match *action {
             Action::Enrol => self.enrol().await,
             Action::Replace { share, only_leaked, wrap } => self.replace(share, only_leaked, wrap).await,
@@ -100,7 +125,10 @@ impl<'a> Director<'a> {
             Action::Wait(time) => {
                 drop(self.ask(Actor::World, Route::Timer(time), Vec::new(), Message::Timeout).await)
             }
-            Action::Meanwhile(ref script) => self.pending.borrow_mut().push(script),
+            Action::Meanwhile(ref script) => {
+                self.leaks_due.set(self.leaks_due.get() + leaks_in(script));
+                self.pending.borrow_mut().push(script);
+            }
             Action::UseRule(in_force) => {
                 self.stage()
                     .tell(Actor::Tally, Message::Enforce { rules: self.setup.rules.clone(), in_force });
@@ -120,6 +148,7 @@ impl<'a> Director<'a> {
             Action::Forget => {
                 stage.note("Forget", [world, Actor::Attacker]);
                 stage.taps.clear();
+                self.spoils.take();
                 stage.book.forget_leaks();
                 stage.tell(Actor::Attacker, Message::Forget);
             }
@@ -159,4 +188,9 @@ impl<'a> Director<'a> {
             _ => unreachable!("`act` plays the other actions"),
         }
     }
+}
+
+/// Those of a strand, and of any that it starts.
+fn leaks_in(script: &[Action]) -> usize {
+    script.iter().flat_map(Action::flattened).filter(|action| matches!(action, Action::Leak { .. })).count()
 }

@@ -11,6 +11,7 @@ impl Director<'_> {
     }
 
     pub async fn replace(&self, share: Share, only_leaked: bool, wrap: bool) {
+        self.hand_over_spoils();
         let (mut orders, each) = (Vec::new(), self.setup.charter.scheme.captures());
         for record in self.chosen(share, only_leaked) {
             let captures = self.setup.population.captures(self.setup.roster.eye(record) as usize);

@@ -103,6 +103,11 @@ impl Stage {
         self.sim.post(Envelope { from: Actor::World, to, route: Route::Forced, message });
     }
 
+    pub fn next_ticket(&mut self) -> Ticket {
+        self.issued += 1;
+        self.issued
+    }
+
     /// Gives an order about some records.
     pub fn order(
         &mut self,
@@ -111,8 +116,8 @@ impl Stage {
         records: Vec<RecordId>,
         order: impl FnOnce(Ticket) -> Message,
     ) -> Ticket {
-        self.issued += 1;
-        let (ticket, message) = (self.issued, order(self.issued));
+        let ticket = self.next_ticket();
+        let message = order(ticket);
         let undisturbed = self.sim.is_sound() && self.liars.is_empty() && !self.book.has_orders();
         if to == Actor::Authority {
             self.errands.values_mut().for_each(|errand| errand.undisturbed = false);

@@ -155,6 +155,19 @@ fn other_eyes_skip_expectations_show_their_fmr_and_are_watched_by_replay() {
     );
     assert!(run.out.contains("20 eyes, 160 captures"));
     assert_eq!(irisilo(&here.join("out"), &["replay", "."]).status, 0);
+    assert_eq!(
+        irisilo(
+            here,
+            &["run", "occlusion", "--population", "eyes.npz", "--out", "shown", "--show-real-templates"]
+        )
+        .status,
+        0
+    );
+    refuses(
+        here,
+        &["run", "occlusion", "--population", "eyes.npz", "--out", "shown"],
+        "nothing is overwritten",
+    );
     save(2);
     assert!(irisilo(here, &["replay", "out"]).out.contains("not those of the saved run"));
     refuses(

@@ -13,6 +13,7 @@ mod harness;
 mod images;
 mod invariants;
 mod key_binding;
+mod knowledge;
 mod linking;
 mod offline;
 mod online;

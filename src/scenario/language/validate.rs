@@ -195,7 +195,15 @@ impl Steps<'_> {
             Step::Enrol { .. } if std::mem::replace(&mut self.enrolled, true) => {
                 "everyone is enrolled already; `Replace()` enrols them again".into()
             }
-            Step::Enrol { .. } | Step::UseRule { .. } | Step::Forget {} if in_background => {
+            Step::Enrol { .. }
+            | Step::UseRule { .. }
+            | Step::Forget {}
+            | Step::Tap { .. }
+            | Step::Attack { .. }
+            | Step::Link { .. }
+            | Step::Tamper { .. }
+                if in_background =>
+            {
                 "this step can't be in a `Meanwhile`; put the others there".into()
             }
             _ if needs_records && !self.enrolled => {

@@ -9,6 +9,8 @@ use crate::scenario::language::{Fault, Place, walk};
 use crate::scheme::{Defences, Setting};
 use crate::world::{Form, Pool, Roster};
 
+/// Three times 61 x 360 x 2. Learning grows faster than the bits do.
+pub const MAX_LEARNED_BITS: usize = 1 << 17;
 const MAX_RECORDS: usize = 20_000_000;
 
 pub struct Cast {
@@ -61,9 +63,10 @@ impl Cast {
         }
     }
 
-    /// Whether there are enough public eyes for an attack that learns.
+    /// Whether there are enough public eyes, and few enough bits, for an attack that learns.
     pub fn can_learn(&self) -> bool {
         self.public.population().eyes() >= super::eyes::FEWEST_PUBLIC_EYES
+            && self.population.geometry().bits() <= MAX_LEARNED_BITS
     }
 
     pub fn setting(&self, max_shift: usize, defences: Defences) -> Setting {

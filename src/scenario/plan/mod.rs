@@ -32,6 +32,7 @@ pub struct Plan {
     notes: Vec<String>,
     inputs: Vec<u64>,
     sources: Vec<Arc<Source>>,
+    pub(crate) shows_real_templates: bool,
     work: f64,
 }
 
@@ -63,6 +64,7 @@ impl Plan {
             notes,
             inputs: Vec::new(),
             sources: Vec::new(),
+            shows_real_templates: options.show_real_templates,
             work: 0.0,
         };
         let (mut budget, learns) = (Budget::new(options.shards), learns(scenario, options));
@@ -181,7 +183,17 @@ impl Plan {
 
     fn into_run(self) -> Run {
         let (headings, setups) = self.cases.into_iter().map(|case| (case.heading, case.script.setup)).unzip();
-        Run { outline: Outline::new(&self.scenario, headings, self.notes, self.inputs), setups }
+        let Self { scenario, notes, inputs, shows_real_templates, .. } = self;
+        Run {
+            outline: Outline {
+                scenario: scenario.anchored(),
+                cases: headings,
+                notes,
+                inputs,
+                shows_real_templates,
+            },
+            setups,
+        }
     }
 }
 
@@ -198,7 +210,7 @@ impl Run {
         let watch = |unit: Unit| {
             let (first, synthetic) = (unit.slice == 0, self.outline.cases[unit.case].synthetic);
             let narration = (unit.number == 0).then_some(Narration::FirstRecord);
-            let sample = first && (synthetic || options.show_real_templates);
+            let sample = first && (synthetic || self.outline.shows_real_templates);
             adjust(unit, Watch { sample, narration, trace: trace.cloned(), ..Watch::default() })
         };
         // One thread keeps a trace in order.

@@ -6,6 +6,7 @@ use super::Compiler;
 use crate::attack::Attack;
 use crate::scenario::Step;
 use crate::scenario::language::{Fault, Place};
+use crate::scenario::plan::cast::MAX_LEARNED_BITS;
 use crate::world::Pool;
 
 /// The most work for one process, in plain comparisons: about a day on one core.
@@ -36,6 +37,12 @@ impl Compiler<'_> {
         place: &Place,
     ) -> Result<(), Fault> {
         let geometry = self.scheme.setting().geometry;
+        if geometry.bits() > MAX_LEARNED_BITS && attacks.iter().any(|attack| attack.learns()) {
+            return Err(place.fault(format!(
+                "attacks learn on templates of at most {MAX_LEARNED_BITS} bits, not {}",
+                geometry.bits()
+            )));
+        }
         let drafts = attacks.iter().map(|attack| attack.drafts()).max().unwrap_or(1);
         let most = MAX_FORGED_BITS / (drafts * geometry.bits());
         if attempts > most {

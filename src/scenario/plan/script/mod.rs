@@ -43,6 +43,9 @@ pub struct Choice {
     pub candidates: Vec<Method>,
 }
 
+/// How many steps have told the attacker something, whether a replacement came after them, and the rule.
+type Situation = (usize, bool, usize);
+
 struct Compiler<'a> {
     script: Script,
     scheme: Arc<Scheme>,
@@ -56,8 +59,10 @@ struct Compiler<'a> {
     taps: BTreeSet<Actor>,
     history: Vec<Step>,
     draws: BTreeMap<&'static str, u64>,
-    /// The assault that each written step has, once it applies.
-    assaults: BTreeMap<Place, usize>,
+    /// The adaptive attacks since the last replacement.
+    searches: Vec<Step>,
+    /// The assault of each written step. `Strongest` has one for each state of knowledge and rule.
+    assaults: BTreeMap<(Place, Option<Situation>), usize>,
 }
 
 impl Script {
@@ -98,7 +103,7 @@ impl Script {
             choices: Vec::new(),
             objections: Vec::new(),
         };
-        let (access, taps, history, draws, assaults) = Default::default();
+        let (access, taps, history, searches, draws, assaults) = Default::default();
         let mut compiler = Compiler {
             script,
             scheme,
@@ -111,6 +116,7 @@ impl Script {
             access,
             taps,
             history,
+            searches,
             draws,
             assaults,
         };
@@ -141,8 +147,8 @@ impl Compiler<'_> {
         for (at, step) in steps.iter().enumerate() {
             let place = place.item(at);
             self.spend(self.cost(step), &place)?;
-            self.remember(step);
             actions.extend(self.step(step, &place)?);
+            actions.extend(self.remember(step));
         }
         Ok(actions)
     }
