@@ -73,7 +73,7 @@ fn every_scheme_meets_every_step_and_fault() {
     let steps = [
         r#"Impostor(label: "own", token: Own), Identify(label: "search"), Identify(label: "anyone", method: Wolf())"#,
         r#"Leak(from: AllSilos), Replace(), Leak(from: AllSilos), Link(label: "link"), Forget()"#,
-        "Revoke(share: 0.5), Repeat(times: 2, steps: [Replace(wrap: false)]), UseRule(rule: Rule(metric: Daugman, threshold: 0.3))",
+        "Revoke(share: 0.5), Repeat(times: 2, steps: [Replace(wrap: false)]), UseRule(rule: Rule(metric: ModifiedHamming, fmr: 0.3))",
         "Network(loss: 0.2, duplicate: 0.2, reorder: 0.2), Meanwhile(steps: [Replace()]), Wait(ms: 3)",
         "Crash(actor: Tally), Replace(), Restart(actor: Tally), Partition(from: [Silo(0)]), Replace(), Heal()",
         r#"Lie(silos: [0], to: Admit), Impostor(label: "admitted"), Honest(), Lie(silos: [0], to: LockOut)"#,

@@ -1,6 +1,7 @@
 //! What must hold of the engine, whatever the scheme or attack.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use irisilo::attack::{Access, Attack, Bench, Method, Public, Registry, Reply, Search, Target};
@@ -13,7 +14,7 @@ use ron::extensions::Extensions;
 use tempfile::tempdir;
 
 use crate::harness::{command, files, finish, run};
-use crate::shipped::{MANY_SCHEMES, scaled_down, shipped};
+use crate::shipped::{scaled_down, shipped};
 
 #[test]
 fn every_row_comes_from_messages_between_actors() {
@@ -236,23 +237,28 @@ fn a_dying_actor_fails_the_run() {
     assert!(error.to_string().contains("Attacker died"), "{error}");
 }
 
-/// `.ci/run` also holds the release build to the same results.
+/// Scalar code is too slow in a debug build for more than a few scenarios. `.ci/run` names a release
+/// build, and then every one is held to the debug build's results.
 #[test]
-fn every_shipped_scenario_has_one_result_across_processes_threads_and_instruction_sets() {
-    let folder = tempdir().unwrap();
-    let programs: Vec<_> = std::env::var_os("IRISILO_OTHER_BUILD").into_iter().collect();
-    // The leaderboard takes minutes without vector instructions, and other scenarios have its schemes.
-    for scenario in shipped().into_iter().filter(|scenario| scenario.schemes.len() <= MANY_SCHEMES) {
+fn a_scenario_has_one_result_across_processes_threads_builds_and_instruction_sets() {
+    const FEW: [&str; 4] =
+        ["one-silo-breached.ron", "bad-day.ron", "learned-attacker.ron", "blinded-counts.ron"];
+    let (folder, release) = (tempdir().unwrap(), std::env::var_os("IRISILO_OTHER_BUILD"));
+    let is_wanted =
+        |scenario: &Scenario| release.is_some() || FEW.iter().any(|name| scenario.name().ends_with(name));
+    let scenarios: Vec<Scenario> = shipped().into_iter().filter(is_wanted).collect();
+    assert!(scenarios.len() >= FEW.len());
+    for scenario in scenarios {
         let is_small = scenario.plan(&Options::default()).unwrap().work() < 1e7;
         let scenario = scaled_down(scenario, if is_small { 70 } else { 3 });
         std::fs::write(folder.path().join("scenario.ron"), scenario.to_ron()).unwrap();
-        let run = |jobs| command(folder.path(), &["run", "scenario.ron", "--json", "--jobs", jobs]);
-        let expected = finish(&mut run("1")).out;
+        let args = |jobs| ["run", "scenario.ron", "--json", "--jobs", jobs];
+        let expected = finish(&mut command(folder.path(), &args("2"))).out;
         assert!(expected.contains("\"digest\""), "{}", scenario.name());
-        assert_eq!(finish(run("7").env("IRISILO_SIMD", "off")).out, expected, "{}", scenario.name());
-        for program in &programs {
-            let mut other = std::process::Command::new(program);
-            other.current_dir(folder.path()).args(run("2").get_args());
+        for (jobs, simd) in [("1", "on"), ("7", "off")] {
+            let mut other =
+                Command::new(release.as_deref().unwrap_or(env!("CARGO_BIN_EXE_irisilo").as_ref()));
+            other.current_dir(folder.path()).args(args(jobs)).env("IRISILO_SIMD", simd);
             assert_eq!(finish(&mut other).out, expected, "{}", scenario.name());
         }
     }

@@ -296,7 +296,7 @@ fn expectations_fail_on_no_trial_on_no_decision_and_on_zero_over_zero() {
 fn intervals_cover_the_rates_of_a_large_population() {
     let study = |eyes: usize, seeds: &str, limit: u64| {
         run(&format!(
-            r#"population: Synthetic(eyes: {eyes}, captures: 3), schemes: [Split(division: Block, silos: 4)], rules: [Rule(threshold: 0.425)],
+            r#"population: Synthetic(eyes: {eyes}, captures: 3, public_eyes: 0), schemes: [Split(division: Block, silos: 4)], rules: [Rule(threshold: 0.425)],
             sweep: Sweep(seeds: {seeds}),
             steps: [Enrol(), Genuine(label: "genuine"), Impostor(label: "impostor", limit: {limit}),
                     Leak(from: AnySilos(1)), Replace(), Attack(label: "rare", method: Occlusion(), attempts: 5)]"#

@@ -5,7 +5,7 @@ use irisilo::scenario::{Expectation, Eyes, Options, Scenario, built_ins, find};
 /// Scenarios with more work than this run on fewer eyes, and then only the checkers judge them.
 const LONG: f64 = 1e8;
 /// With more schemes than this, all are checked but only a few run, on fewer eyes still.
-pub const MANY_SCHEMES: usize = 12;
+const MANY_SCHEMES: usize = 12;
 
 pub fn shipped() -> Vec<Scenario> {
     find(concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios")).unwrap()
@@ -19,6 +19,9 @@ pub fn scaled_down(mut scenario: Scenario, eyes: usize) -> Scenario {
             model.public_eyes = Some(model.public_eyes.unwrap_or(usize::MAX).min(2 * eyes));
         }
     }
+    if scenario.schemes.len() > MANY_SCHEMES {
+        scenario.schemes = scenario.schemes.into_iter().step_by(5).take(4).collect();
+    }
     scenario.expect.retain(|expectation| matches!(expectation, Expectation::Violation { .. }));
     scenario
 }
@@ -26,13 +29,10 @@ pub fn scaled_down(mut scenario: Scenario, eyes: usize) -> Scenario {
 #[test]
 fn every_shipped_scenario_passes() {
     let options = Options::default();
-    for mut scenario in shipped() {
+    for scenario in shipped() {
         assert!(!scenario.expect.is_empty(), "{} expects nothing", scenario.name());
         let is_long = scenario.plan(&options).unwrap().work() > LONG;
-        let mut eyes = 16;
-        if scenario.schemes.len() > MANY_SCHEMES {
-            (scenario.schemes, eyes) = (scenario.schemes.into_iter().step_by(5).take(4).collect(), 2);
-        }
+        let eyes = if scenario.schemes.len() > MANY_SCHEMES { 2 } else { 16 };
         let results = if is_long { scaled_down(scenario, eyes) } else { scenario }.run(&options).unwrap();
         assert!(results.passed, "{}", irisilo::report::table(&results));
         assert!(results.rows.iter().any(|row| row.trials > 0));

@@ -19,8 +19,8 @@ impl Compiler<'_> {
         ledger: usize,
         place: &Place,
     ) -> Result<Vec<Action>, Fault> {
-        let scout = (method.budget() > 0).then(|| self.scout()).flatten();
-        let budget = method.budget() - usize::from(scout.is_some());
+        let budget = method.budget();
+        let scout = (budget > 0).then(|| self.scout()).flatten();
         let built = |method: &Method| method.attack(self.registry).ok().flatten();
         let fits = |attack: &dyn Attack| {
             attack.budget() <= budget && attack.objection(&self.access, &self.scheme).is_none()
