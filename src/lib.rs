@@ -1,4 +1,14 @@
 //! irisilo tells you what a breach of an iris recognition system costs.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Load a scenario, run it and read its rows | [`scenario`] |
+//! | Run scenarios as tests of your crate | [`test_scenarios`] |
+//! | Write an attack | [`attack::Attack`] |
+//! | Save, shard or replay a run | [`archive`] |
+//! | Load or draw eyes, and compare templates | [`population`], [`template`] |
+//!
+//! The other modules are what attacks are built from. `docs/architecture.md` maps them.
 
 mod actors;
 pub mod archive;

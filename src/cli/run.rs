@@ -112,10 +112,8 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
             (Job::Save(destination), None) => destination.run(&options),
             (Job::Save(destination), Some(shard)) => {
                 let simulations = destination.run_shard(shard, &options)?;
-                warn(&format!(
-                    "Shard {}/{} is done, with {simulations} simulations.",
-                    shard.index, shard.count
-                ));
+                let simulations = report::plural(simulations as u64, "simulation");
+                warn(&format!("Shard {}/{} is done, with {simulations}.", shard.index, shard.count));
                 continue;
             }
         };
