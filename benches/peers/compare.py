@@ -110,7 +110,8 @@ def growth() -> None:
     schemes = ["Shared()", "Fragile()", "SIris()", "Bloom()", "Salted()", "Encrypted()", "TwoShare()", "Watermark()", "Commitment()", "Vault()"]
     features += [(scheme, 256, scheme, genuine) for scheme in schemes] + [("Grit()", 16, "Grit()", genuine)]
     for name, eyes, scheme, steps in features:
-        small, large = (run(f"eyes: {count}", scheme, steps.format(count)) for count in (eyes, 10 * eyes))
+        rules = "rules: [Rule(metric: Hamming, threshold: 0.38)]" if scheme == "Bloom()" else FIXED
+        small, large = (run(f"eyes: {count}", scheme, steps.format(count), rest=rules) for count in (eyes, 10 * eyes))
         print(f"{name}: {small.cpu_s:.2f} s for {eyes} eyes; ten times take {large.cpu_s / small.cpu_s:.1f} times, {large.megabytes:.0f} MB", flush=True)
 
 

@@ -20,6 +20,7 @@ mod online;
 mod population;
 mod protection;
 mod refusals;
+mod released;
 mod report;
 mod rows;
 mod shipped;
