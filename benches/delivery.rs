@@ -41,17 +41,28 @@ impl Handler<Ball> for Player {
 }
 
 async fn bare() {
-    let (players, mut throws): (Vec<_>, _) = ((0..ACTORS).map(|player| Player(player).start()).collect(), 0);
+    let (players, mut throws): (Vec<_>, _) = (
+        (0..ACTORS).map(|player| Player(player).start()).collect(),
+        0,
+    );
     for player in players.iter().cycle().take(MESSAGES as usize) {
         throws = player.send(Ball(throws)).await.unwrap();
     }
 }
 
 async fn scheduled() {
-    let (mut sim, mut outbox) = (Scheduler::new(stream(0, "network", &[]), Log::default()), Vec::new());
+    let (mut sim, mut outbox) = (
+        Scheduler::new(stream(0, "network", &[]), Log::default()),
+        Vec::new(),
+    );
     for player in 0..ACTORS {
         sim.spawn(player, Box::new(Player(player)));
-        sim.post(Envelope { from: player, to: player, route: Route::Network, message: Ball(0) });
+        sim.post(Envelope {
+            from: player,
+            to: player,
+            route: Route::Network,
+            message: Ball(0),
+        });
     }
     for _ in 0..MESSAGES {
         let (envelope, _) = sim.release().unwrap();

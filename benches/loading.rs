@@ -16,8 +16,13 @@ const CAPTURES: usize = 5;
 /// A random open-iris template of 16,384 bits, three quarters of them valid.
 fn record(number: usize) -> String {
     let mut random = stream(1, "loading", &[number as u64]);
-    let mut bytes = |or: u8| BASE64_STANDARD.encode([(); 2048].map(|()| random.next_u32() as u8 | or));
-    format!(r#"{{"iris_codes": "{}", "mask_codes": "{}"}}"#, bytes(0), bytes(0x0f))
+    let mut bytes =
+        |or: u8| BASE64_STANDARD.encode([(); 2048].map(|()| random.next_u32() as u8 | or));
+    format!(
+        r#"{{"iris_codes": "{}", "mask_codes": "{}"}}"#,
+        bytes(0),
+        bytes(0x0f)
+    )
 }
 
 fn main() -> anyhow::Result<()> {
@@ -25,10 +30,14 @@ fn main() -> anyhow::Result<()> {
     println!("CPU seconds\ntemplates  folder  manifest  ndjson     npz");
     for templates in [1_000, 10_000, 100_000] {
         let scratch = tempfile::tempdir()?;
-        let sources = ["folder", "list.csv", "all.ndjson", "all.npz"].map(|name| scratch.path().join(name));
+        let sources =
+            ["folder", "list.csv", "all.ndjson", "all.npz"].map(|name| scratch.path().join(name));
         let [folder, manifest, ndjson, npz] = &sources;
         fs::create_dir(folder)?;
-        let (mut rows, mut lines) = (String::from("path,eye\n"), BufWriter::new(File::create(ndjson)?));
+        let (mut rows, mut lines) = (
+            String::from("path,eye\n"),
+            BufWriter::new(File::create(ndjson)?),
+        );
         for number in 0..templates {
             let (eye, record) = (number / CAPTURES, record(number));
             let name = format!("{eye}_1_{}.json", number % CAPTURES);
@@ -46,7 +55,10 @@ fn main() -> anyhow::Result<()> {
             let start = ProcessTime::now();
             let eyes = load(source)?.gallery.eyes;
             print!("{:>width$.3}", start.elapsed().as_secs_f64());
-            assert_eq!(eyes.iter().map(|eye| eye.captures.len()).sum::<usize>(), templates);
+            assert_eq!(
+                eyes.iter().map(|eye| eye.captures.len()).sum::<usize>(),
+                templates
+            );
         }
         println!();
     }

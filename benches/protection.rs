@@ -26,7 +26,13 @@ fn main() -> Result<(), String> {
     let designs = [
         ("Whole", Design::default()),
         ("Fragile", Design::Fragile(Fragile::default())),
-        ("Grit", Design::Grit(Grit { captures: TRAINING, ..Grit::default() })),
+        (
+            "Grit",
+            Design::Grit(Grit {
+                captures: TRAINING,
+                ..Grit::default()
+            }),
+        ),
         ("SIris", Design::SIris(SIris::default())),
         ("Bloom", Design::Bloom(Bloom::default())),
         ("Salted", Design::Salted(Salted::default())),
@@ -35,7 +41,12 @@ fn main() -> Result<(), String> {
         ("Watermark", Design::Watermark(Watermark::default())),
     ];
     for (rows, columns) in [(8, 128), (61, 360)] {
-        let model = Synthetic { rows, columns, captures: TRAINING + PROBES, ..Synthetic::default() };
+        let model = Synthetic {
+            rows,
+            columns,
+            captures: TRAINING + PROBES,
+            ..Synthetic::default()
+        };
         let eyes = Population::synthetic(&model, 1);
         let (captures, geometry) = (eyes.eye(0), eyes.geometry());
         let setting = Setting {
@@ -50,11 +61,32 @@ fn main() -> Result<(), String> {
         println!("{geometry}, CPU microseconds\nscheme     to enrol  for each of {PROBES} probes");
         for (name, design) in &designs {
             let scheme = design.assemble(Assembly::new(setting.clone()))?;
-            let enrol = || scheme.enrol(&captures[..scheme.captures()], 0, 0, &mut stream(1, "bench", &[]));
-            let Enrolment { stored, token, custody, .. } = enrol();
-            let occasion = Occasion { record: 0, now: 0, token, key: custody.key };
+            let enrol = || {
+                scheme.enrol(
+                    &captures[..scheme.captures()],
+                    0,
+                    0,
+                    &mut stream(1, "bench", &[]),
+                )
+            };
+            let Enrolment {
+                stored,
+                token,
+                custody,
+                ..
+            } = enrol();
+            let occasion = Occasion {
+                record: 0,
+                now: 0,
+                token,
+                key: custody.key,
+            };
             let verify = || scheme.compare(&stored, &scheme.prepare(&probes, token), occasion);
-            println!("{name:<9} {:>9.1} {:>22.2}", time(enrol), time(verify) / PROBES as f64);
+            println!(
+                "{name:<9} {:>9.1} {:>22.2}",
+                time(enrol),
+                time(verify) / PROBES as f64
+            );
         }
     }
     Ok(())

@@ -14,7 +14,8 @@ struct Smear {
 impl Attack for Smear {
     fn forge(&self, _: &Public, target: &Target, attempts: usize, _: &mut Random) -> Vec<Capture> {
         let known = target.known();
-        let widen = |probe: Template, by: isize| probe.over(&known.rolled(by)).over(&known.rolled(-by));
+        let widen =
+            |probe: Template, by: isize| probe.over(&known.rolled(by)).over(&known.rolled(-by));
         vec![(1..=self.reach).fold(known.clone(), widen).into(); attempts]
     }
 }
@@ -34,7 +35,10 @@ const SCENARIO: &str = r#"Scenario(
 
 pub(crate) fn study() -> Result<Results, Error> {
     let registry = Registry::default().with::<Smear>("smear");
-    Scenario::parse(SCENARIO)?.run(&Options { registry, ..Options::default() })
+    Scenario::parse(SCENARIO)?.run(&Options {
+        registry,
+        ..Options::default()
+    })
 }
 
 fn main() -> Result<(), Error> {

@@ -31,7 +31,11 @@ pub(crate) fn transpose<S: Simd, V: Lanes<S>>(simd: S, square: &mut [V; 64]) {
 }
 
 #[inline(always)]
-fn three_rounds<S: Simd, V: Lanes<S>, const STEP: usize>(simd: S, square: &mut [V; 64], first: usize) {
+fn three_rounds<S: Simd, V: Lanes<S>, const STEP: usize>(
+    simd: S,
+    square: &mut [V; 64],
+    first: usize,
+) {
     let square = &mut square[first..=first + 7 * STEP];
     let mut rows = [square[0]; 8];
     (1..8).for_each(|row| rows[row] = square[row * STEP]);
@@ -42,7 +46,10 @@ fn three_rounds<S: Simd, V: Lanes<S>, const STEP: usize>(simd: S, square: &mut [
 }
 
 #[inline(always)]
-fn swap_corners<S: Simd, V: Lanes<S>, const STEP: usize, const APART: usize>(simd: S, rows: &mut [V; 8]) {
+fn swap_corners<S: Simd, V: Lanes<S>, const STEP: usize, const APART: usize>(
+    simd: S,
+    rows: &mut [V; 8],
+) {
     let side = (APART * STEP) as u32;
     let low_halves = V::splat(simd, u64::MAX / ((1 << side) + 1));
     for pair in 0..4 {
@@ -59,7 +66,10 @@ pub(crate) fn add<S: Simd, V: Lanes<S>>(simd: S, a: V, b: V, c: V) -> (V, V) {
     let odd = a ^ b;
     let sum = fused::<S, V, 0x96>(simd, [a, b, c], odd ^ c);
     // Taking the carry from the sum lets both overwrite an input, which saves a copy.
-    (sum, fused::<S, V, 0xd4>(simd, [b, c, sum], (a & b) | (odd & c)))
+    (
+        sum,
+        fused::<S, V, 0xd4>(simd, [b, c, sum], (a & b) | (odd & c)),
+    )
 }
 
 /// `result`, which must be the function of `inputs` with the truth table `TABLE`.
@@ -67,11 +77,18 @@ pub(crate) fn add<S: Simd, V: Lanes<S>>(simd: S, a: V, b: V, c: V) -> (V, V) {
 /// AVX-512 has one instruction for any such function, and the compiler often misses it.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(crate) fn fused<S: Simd, V: Lanes<S>, const TABLE: i32>(simd: S, inputs: [V; 3], result: V) -> V {
+pub(crate) fn fused<S: Simd, V: Lanes<S>, const TABLE: i32>(
+    simd: S,
+    inputs: [V; 3],
+    result: V,
+) -> V {
     #[cfg(target_arch = "x86_64")]
     if let (8, Some(avx512)) = (V::LEN, simd.level().as_avx512()) {
         let [a, b, c] = inputs;
-        return V::from_slice(simd, &ternary::<TABLE>(avx512, a.as_slice(), b.as_slice(), c.as_slice()));
+        return V::from_slice(
+            simd,
+            &ternary::<TABLE>(avx512, a.as_slice(), b.as_slice(), c.as_slice()),
+        );
     }
     result
 }
@@ -82,7 +99,8 @@ fearless_simd::kernel!(
     fn ternary<const TABLE: i32>(avx512: Avx512, a: &[u64], b: &[u64], c: &[u64]) -> [u64; 8] {
         use fearless_simd::u64x8;
         let load = |words| u64x8::from_slice(avx512, words).into();
-        let result = std::arch::x86_64::_mm512_ternarylogic_epi64::<TABLE>(load(a), load(b), load(c));
+        let result =
+            std::arch::x86_64::_mm512_ternarylogic_epi64::<TABLE>(load(a), load(b), load(c));
         u64x8::simd_from(avx512, result).into()
     }
 );

@@ -19,7 +19,13 @@ pub(crate) fn levels() -> Vec<Level> {
     let best = Level::new();
     let mut levels = vec![Level::fallback(), Level::baseline(), best];
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    levels
-        .extend([best.as_sse4_2().map(Level::Sse4_2), best.as_avx2().map(Level::Avx2)].into_iter().flatten());
+    levels.extend(
+        [
+            best.as_sse4_2().map(Level::Sse4_2),
+            best.as_avx2().map(Level::Avx2),
+        ]
+        .into_iter()
+        .flatten(),
+    );
     levels
 }

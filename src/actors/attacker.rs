@@ -40,24 +40,40 @@ impl Attacker {
     }
 
     fn public(&self, order: &Order) -> Public {
-        Public { scheme: self.charter.scheme.clone(), rule: order.rule }
+        Public {
+            scheme: self.charter.scheme.clone(),
+            rule: order.rule,
+        }
     }
 
     /// Forges anew only for records on which there is news.
     fn forge(&mut self, order: &Order) -> Vec<Forgeries> {
-        let (public, key) = (self.public(order), fingerprint((&order.name, order.rule, order.attempts)));
-        let targets: Vec<Arc<Target>> =
-            order.records.iter().map(|&record| self.dossiers.target(record)).collect();
+        let (public, key) = (
+            self.public(order),
+            fingerprint((&order.name, order.rule, order.attempts)),
+        );
+        let targets: Vec<Arc<Target>> = order
+            .records
+            .iter()
+            .map(|&record| self.dossiers.target(record))
+            .collect();
         let is_news = |target: &&Target| {
-            self.forged.get(&(key, target.record)).is_none_or(|(from, _)| *from != target.fingerprint)
+            self.forged
+                .get(&(key, target.record))
+                .is_none_or(|(from, _)| *from != target.fingerprint)
         };
         let news: Vec<&Target> = targets.iter().map(AsRef::as_ref).filter(is_news).collect();
         if !news.is_empty() {
-            for (target, probes) in
-                news.iter().zip(order.attack.forge_all(&public, &news, order.attempts, &mut self.bench))
-            {
+            for (target, probes) in news.iter().zip(order.attack.forge_all(
+                &public,
+                &news,
+                order.attempts,
+                &mut self.bench,
+            )) {
                 let fits = probes.len() == order.attempts
-                    && probes.iter().all(|probe| probe.template.geometry() == public.geometry());
+                    && probes
+                        .iter()
+                        .all(|probe| probe.template.geometry() == public.geometry());
                 assert!(
                     fits,
                     "`{}` must forge {} probes of {}",
@@ -66,7 +82,11 @@ impl Attacker {
                     public.geometry()
                 );
                 let probes = Some(Batch::captured(probes, public.scheme.setting().max_shift));
-                let claim = Claim { record: target.record, probes, token: target.token };
+                let claim = Claim {
+                    record: target.record,
+                    probes,
+                    token: target.token,
+                };
                 let forgeries = Forgeries {
                     claim,
                     known: Arc::new(target.known()),
@@ -74,10 +94,15 @@ impl Attacker {
                     work: self.bench.work.remove(&target.record),
                     thwarted: false,
                 };
-                self.forged.insert((key, target.record), (target.fingerprint, forgeries));
+                self.forged
+                    .insert((key, target.record), (target.fingerprint, forgeries));
             }
         }
-        order.records.iter().map(|&record| self.forged[&(key, record)].1.clone()).collect()
+        order
+            .records
+            .iter()
+            .map(|&record| self.forged[&(key, record)].1.clone())
+            .collect()
     }
 
     fn launch(&mut self, order: Arc<Order>, attempt: usize, series: Series) -> Campaign {
@@ -86,8 +111,17 @@ impl Attacker {
             let record = start.claim.record;
             start.claim.probes = start.claim.probes.map(|probes| probes.select(&[attempt]));
             let search = start.claim.probes.as_ref().and_then(|probes| {
-                let random = stream(self.charter.seed, "search", &[record.into(), attempt as u64]);
-                order.attack.search(&public, &self.dossiers.target(record), probes.capture(0), random)
+                let random = stream(
+                    self.charter.seed,
+                    "search",
+                    &[record.into(), attempt as u64],
+                );
+                order.attack.search(
+                    &public,
+                    &self.dossiers.target(record),
+                    probes.capture(0),
+                    random,
+                )
             });
             (start, search)
         });
@@ -98,18 +132,35 @@ impl Attacker {
     fn press_on(&mut self, ticket: Ticket, mut campaign: Campaign, out: &mut Outbox<Message>) {
         let claims = campaign.queries(&self.charter.scheme);
         if claims.is_empty() {
-            out.hand(Actor::World, Message::Forged { ticket, forgeries: campaign.results().collect() });
+            out.hand(
+                Actor::World,
+                Message::Forged {
+                    ticket,
+                    forgeries: campaign.results().collect(),
+                },
+            );
         } else {
             out.hand(
                 Actor::Terminal,
-                Message::Present { ticket, series: campaign.series, claims: claims.into() },
+                Message::Present {
+                    ticket,
+                    series: campaign.series,
+                    claims: claims.into(),
+                },
             );
             self.campaigns.insert(ticket, campaign);
         }
     }
 
-    fn hear(&mut self, ticket: Ticket, outcome: Option<(RequestId, &[Decision])>, out: &mut Outbox<Message>) {
-        let Some(mut campaign) = self.campaigns.remove(&ticket) else { return };
+    fn hear(
+        &mut self,
+        ticket: Ticket,
+        outcome: Option<(RequestId, &[Decision])>,
+        out: &mut Outbox<Message>,
+    ) {
+        let Some(mut campaign) = self.campaigns.remove(&ticket) else {
+            return;
+        };
         campaign.hear(outcome, &self.public(&campaign.order), &mut self.dossiers);
         self.press_on(ticket, campaign, out);
     }
@@ -128,32 +179,59 @@ impl Role<Message> for Attacker {
                 if self.displaced.is_empty() || login.is_some() {
                     self.dossiers.overhear(&message, login);
                 }
-                self.campaigns.values_mut().for_each(|campaign| campaign.overhear(&message));
+                self.campaigns
+                    .values_mut()
+                    .for_each(|campaign| campaign.overhear(&message));
             }
             Message::Forge { ticket, order } => match order.round {
-                None => {
-                    out.hand(Actor::World, Message::Forged { ticket, forgeries: self.forge(&order).into() })
-                }
+                None => out.hand(
+                    Actor::World,
+                    Message::Forged {
+                        ticket,
+                        forgeries: self.forge(&order).into(),
+                    },
+                ),
                 Some((attempt, series)) => {
                     let campaign = self.launch(order, attempt, series);
                     self.press_on(ticket, campaign, out);
                 }
             },
-            Message::Outcome { ticket, request, decisions } => {
-                self.hear(ticket, decisions.as_deref().map(|decisions| (request, decisions)), out);
+            Message::Outcome {
+                ticket,
+                request,
+                decisions,
+            } => {
+                self.hear(
+                    ticket,
+                    decisions.as_deref().map(|decisions| (request, decisions)),
+                    out,
+                );
             }
-            Message::Link { ticket, method, pairs } => {
-                let distances = method.distances(&self.charter.scheme, &self.dossiers.leaked_twice(), &pairs);
+            Message::Link {
+                ticket,
+                method,
+                pairs,
+            } => {
+                let distances =
+                    method.distances(&self.charter.scheme, &self.dossiers.leaked_twice(), &pairs);
                 out.hand(Actor::World, Message::Linked { ticket, distances });
             }
             Message::Forget => self.dossiers = Dossiers::new(self.charter.clone()),
             Message::Tamper { ticket, intrusion } => {
-                self.displaced
-                    .insert(ticket, intrusion.carry_out(ticket, &self.charter, &mut self.dossiers, out));
+                self.displaced.insert(
+                    ticket,
+                    intrusion.carry_out(ticket, &self.charter, &mut self.dossiers, out),
+                );
             }
             Message::Restore { ticket, of } => {
                 overwrite(self.displaced.remove(&of).unwrap_or_default(), out);
-                out.hand(Actor::World, Message::Tampered { ticket, claims: Arc::default() });
+                out.hand(
+                    Actor::World,
+                    Message::Tampered {
+                        ticket,
+                        claims: Arc::default(),
+                    },
+                );
             }
             Message::Silence => {
                 for ticket in self.campaigns.keys().copied().collect::<Vec<_>>() {

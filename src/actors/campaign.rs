@@ -41,16 +41,31 @@ impl Campaign {
             key: None,
             clearing: false,
         });
-        Self { series, order, trials: trials.collect(), heard: Vec::new() }
+        Self {
+            series,
+            order,
+            trials: trials.collect(),
+            heard: Vec::new(),
+        }
     }
 
     /// The next query of each search that has one. With none left, the round is over.
     pub fn queries(&mut self, scheme: &Scheme) -> Vec<Claim> {
         let (budget, setting) = (self.order.attack.budget() as u64, scheme.setting());
         let mut claims = Vec::new();
-        for Trial { result, search, failures_in_a_row, key, clearing } in &mut self.trials {
+        for Trial {
+            result,
+            search,
+            failures_in_a_row,
+            key,
+            clearing,
+        } in &mut self.trials
+        {
             let Some(searching) = search else { continue };
-            let safe = setting.defences.lockout.is_none_or(|limit| *failures_in_a_row + 1 < limit);
+            let safe = setting
+                .defences
+                .lockout
+                .is_none_or(|limit| *failures_in_a_row + 1 < limit);
             let batch = |probe| Batch::captured([probe], setting.max_shift);
             *clearing = !safe;
             let query = match (result.queries < budget && !result.thwarted, safe) {
@@ -84,7 +99,10 @@ impl Campaign {
         dossiers: &mut Dossiers,
     ) {
         let mut heard = std::mem::take(&mut self.heard);
-        let searching = self.trials.iter_mut().filter(|trial| trial.search.is_some());
+        let searching = self
+            .trials
+            .iter_mut()
+            .filter(|trial| trial.search.is_some());
         let Some((request, decisions)) = outcome else {
             return searching.for_each(|trial| trial.result.thwarted = true);
         };
@@ -93,9 +111,17 @@ impl Campaign {
         let mut live = 0;
         for (place, (trial, decision)) in searching.zip(decisions).enumerate() {
             let is_live = !decision.accepted.is_empty();
-            let reply = if is_live { reply(public, decision, &heard, place, live) } else { Reply::default() };
+            let reply = if is_live {
+                reply(public, decision, &heard, place, live)
+            } else {
+                Reply::default()
+            };
             live += usize::from(is_live);
-            trial.failures_in_a_row = if reply.accepted { 0 } else { trial.failures_in_a_row + 1 };
+            trial.failures_in_a_row = if reply.accepted {
+                0
+            } else {
+                trial.failures_in_a_row + 1
+            };
             if reply.accepted {
                 trial.key.clone_from(&trial.result.claim.probes);
             }
@@ -111,7 +137,13 @@ impl Campaign {
 }
 
 /// The claim stands at `place` in the request, and at `live` among those that silos were asked about.
-fn reply(public: &Public, decision: &Decision, heard: &[Message], place: usize, live: usize) -> Reply {
+fn reply(
+    public: &Public,
+    decision: &Decision,
+    heard: &[Message],
+    place: usize,
+    live: usize,
+) -> Reply {
     let (mut scores, mut counts, mut version) = (decision.scores.as_ref(), BTreeMap::new(), None);
     for message in heard {
         match message {
@@ -125,7 +157,10 @@ fn reply(public: &Public, decision: &Decision, heard: &[Message], place: usize, 
             _ => {}
         }
     }
-    let (terms, counts) = (public.scheme.terms(), counts.into_iter().collect::<Vec<_>>());
+    let (terms, counts) = (
+        public.scheme.terms(),
+        counts.into_iter().collect::<Vec<_>>(),
+    );
     Reply {
         version,
         accepted: decision.accepted.get(0),

@@ -12,12 +12,20 @@ pub(super) struct Cuttings(Vec<Arc<[(RecordId, Version, Query)]>>);
 
 impl Cuttings {
     /// Cuts once, so that asking again repeats the same shares.
-    pub fn new(charter: &Charter, request: RequestId, claims: &[(&Claim, Version, &Layout)]) -> Self {
-        let probes: Vec<_> =
-            claims.iter().filter_map(|&(claim, _, layout)| Some((claim.probes.as_ref()?, layout))).collect();
+    pub fn new(
+        charter: &Charter,
+        request: RequestId,
+        claims: &[(&Claim, Version, &Layout)],
+    ) -> Self {
+        let probes: Vec<_> = claims
+            .iter()
+            .filter_map(|&(claim, _, layout)| Some((claim.probes.as_ref()?, layout)))
+            .collect();
         let first = claims.first().map_or(0, |(claim, ..)| claim.record);
-        let queries =
-            charter.scheme.cut(&probes, &mut stream(charter.seed, "cutting", &[first.into(), request]));
+        let queries = charter.scheme.cut(
+            &probes,
+            &mut stream(charter.seed, "cutting", &[first.into(), request]),
+        );
         let mut by_piece = vec![Vec::new(); charter.scheme.terms().silos];
         for (&(claim, version, _), queries) in claims.iter().zip(queries) {
             by_piece
@@ -31,7 +39,14 @@ impl Cuttings {
     /// Asks some silos, each for one piece.
     pub fn send(&self, request: RequestId, wanted: &[(u16, usize)], out: &mut Outbox<Message>) {
         for &(silo, piece) in wanted {
-            out.send(Actor::Silo(silo), Message::Query { request, piece, asks: self.0[piece].clone() });
+            out.send(
+                Actor::Silo(silo),
+                Message::Query {
+                    request,
+                    piece,
+                    asks: self.0[piece].clone(),
+                },
+            );
         }
     }
 }

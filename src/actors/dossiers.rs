@@ -22,14 +22,28 @@ pub(super) struct Dossiers {
 impl Dossiers {
     pub fn new(charter: Charter) -> Self {
         let (knowledge, targets, fetched) = Default::default();
-        Self { charter, knowledge, targets, fetched }
+        Self {
+            charter,
+            knowledge,
+            targets,
+            fetched,
+        }
     }
 
     pub fn target(&mut self, record: RecordId) -> Arc<Target> {
         let work_out = || {
-            let own_token = Secret::draw(&mut stream(self.charter.seed, "own token", &[record.into()]));
+            let own_token = Secret::draw(&mut stream(
+                self.charter.seed,
+                "own token",
+                &[record.into()],
+            ));
             let knowledge = self.knowledge.get(&record).cloned().unwrap_or_default();
-            Arc::new(Target::new(&self.charter.scheme, record, knowledge, own_token))
+            Arc::new(Target::new(
+                &self.charter.scheme,
+                record,
+                knowledge,
+                own_token,
+            ))
         };
         self.targets.entry(record).or_insert_with(work_out).clone()
     }
@@ -37,12 +51,20 @@ impl Dossiers {
     /// The two enrolments of each record of which most is known, beyond secrets. Newer ones win ties.
     pub fn leaked_twice(&self) -> Enrolments<'_> {
         let best_two = self.knowledge.iter().filter_map(|(&record, knowledge)| {
-            let mut leaked: Vec<_> =
-                knowledge.references.iter().filter(|(_, exposure)| exposure.has_material()).collect();
+            let mut leaked: Vec<_> = knowledge
+                .references
+                .iter()
+                .filter(|(_, exposure)| exposure.has_material())
+                .collect();
             leaked.sort_by_key(|(_, exposure)| {
-                (exposure.enrolled.is_some() || exposure.opened.is_some(), exposure.pieces.len())
+                (
+                    exposure.enrolled.is_some() || exposure.opened.is_some(),
+                    exposure.pieces.len(),
+                )
             });
-            let &[.., a, b] = &leaked[..] else { return None };
+            let &[.., a, b] = &leaked[..] else {
+                return None;
+            };
             Some((record, if a.0 < b.0 { [a.1, b.1] } else { [b.1, a.1] }))
         });
         best_two.collect()
@@ -59,7 +81,12 @@ impl Dossiers {
     pub fn file(&mut self, record: RecordId, version: Version, exposure: Exposure) {
         let knowledge = self.knowledge.entry(record).or_default();
         knowledge.token = exposure.token.or(knowledge.token);
-        if knowledge.references.entry(version).or_default().absorb(exposure) {
+        if knowledge
+            .references
+            .entry(version)
+            .or_default()
+            .absorb(exposure)
+        {
             self.targets.remove(&record);
         }
     }
@@ -71,21 +98,40 @@ impl Dossiers {
         match message {
             Message::Present { claims, .. } => {
                 for claim in claims.iter() {
-                    self.hear(claim.record, claim.token, login).captured.clone_from(&claim.probes);
+                    self.hear(claim.record, claim.token, login)
+                        .captured
+                        .clone_from(&claim.probes);
                 }
             }
             Message::Verify { claims, .. } => {
                 for claim in claims.iter() {
-                    self.hear(claim.record, claim.token, login).prepared.clone_from(&claim.probes);
+                    self.hear(claim.record, claim.token, login)
+                        .prepared
+                        .clone_from(&claim.probes);
                 }
             }
-            Message::Query { request, piece, asks } => {
+            Message::Query {
+                request,
+                piece,
+                asks,
+            } => {
                 for (record, version, query) in asks.iter() {
                     let heard = self.hear(*record, None, login);
-                    heard.queries.entry(*request).or_default().insert(*piece, query.clone());
+                    heard
+                        .queries
+                        .entry(*request)
+                        .or_default()
+                        .insert(*piece, query.clone());
                     heard.version = Some(*version);
                     let token = heard.token;
-                    self.file(*record, *version, Exposure { token, ..Exposure::default() });
+                    self.file(
+                        *record,
+                        *version,
+                        Exposure {
+                            token,
+                            ..Exposure::default()
+                        },
+                    );
                 }
             }
             _ => {}
@@ -96,11 +142,17 @@ impl Dossiers {
         match message {
             Message::Issued { version, records } => {
                 for issue in records.iter() {
-                    let (enrolled, token, key) = (Some(issue.reference.clone()), issue.token, issue.key);
+                    let (enrolled, token, key) =
+                        (Some(issue.reference.clone()), issue.token, issue.key);
                     self.file(
                         issue.record,
                         *version,
-                        Exposure { enrolled, token, key, ..Exposure::default() },
+                        Exposure {
+                            enrolled,
+                            token,
+                            key,
+                            ..Exposure::default()
+                        },
                     );
                 }
             }
@@ -110,13 +162,14 @@ impl Dossiers {
                 });
             }
             Message::Equip { version, layouts } => {
-                layouts
-                    .iter()
-                    .for_each(|(record, layout)| self.file(*record, *version, Exposure::of_layout(layout)));
+                layouts.iter().for_each(|(record, layout)| {
+                    self.file(*record, *version, Exposure::of_layout(layout))
+                });
             }
             Message::Commit { version, entries } => {
-                for (record, entry) in
-                    entries.iter().filter_map(|(record, entry)| Some((*record, entry.as_ref()?)))
+                for (record, entry) in entries
+                    .iter()
+                    .filter_map(|(record, entry)| Some((*record, entry.as_ref()?)))
                 {
                     self.file(record, *version, entry.exposed());
                 }
@@ -126,21 +179,39 @@ impl Dossiers {
                     self.file(
                         finding.record,
                         finding.version,
-                        Exposure { opened: finding.opened.clone(), ..Exposure::default() },
+                        Exposure {
+                            opened: finding.opened.clone(),
+                            ..Exposure::default()
+                        },
                     );
                 }
             }
             Message::Query { request, asks, .. } if self.charter.scheme.terms().joins => {
-                self.fetched.insert(*request, asks.iter().map(|(record, ..)| *record).collect());
+                self.fetched
+                    .insert(*request, asks.iter().map(|(record, ..)| *record).collect());
             }
             Message::Query { piece, asks, .. } => {
                 for (record, version, query) in asks.iter() {
-                    let layout =
-                        query.positions().map(|positions| (*piece, positions.clone())).into_iter().collect();
-                    self.file(*record, *version, Exposure { layout, ..Exposure::default() });
+                    let layout = query
+                        .positions()
+                        .map(|positions| (*piece, positions.clone()))
+                        .into_iter()
+                        .collect();
+                    self.file(
+                        *record,
+                        *version,
+                        Exposure {
+                            layout,
+                            ..Exposure::default()
+                        },
+                    );
                 }
             }
-            Message::Answer { request, piece, answers } => {
+            Message::Answer {
+                request,
+                piece,
+                answers,
+            } => {
                 let records = self.fetched.get(request).cloned().unwrap_or_default();
                 for (record, (version, answer)) in records.into_iter().zip(answers.iter()) {
                     if let Some(Answer::Piece(sent)) = answer {

@@ -33,21 +33,31 @@ impl Intrusion {
         out: &mut Outbox<Message>,
     ) -> BTreeMap<u16, Writes> {
         let scheme = &charter.scheme;
-        let (mut written, mut displaced) = <(BTreeMap<u16, Writes>, BTreeMap<u16, Writes>)>::default();
+        let (mut written, mut displaced) =
+            <(BTreeMap<u16, Writes>, BTreeMap<u16, Writes>)>::default();
         let mut claims = Vec::new();
         for &[record, donor] in &self.records {
             let token = dossiers.target(record).token;
-            let Some(((version, victim), (_, donor))) = dossiers.stored(record).zip(dossiers.stored(donor))
+            let Some(((version, victim), (_, donor))) =
+                dossiers.stored(record).zip(dossiers.stored(donor))
             else {
                 continue;
             };
             let random = &mut stream(charter.seed, "tampering", &[record.into()]);
-            let occasion = Occasion { record, now: out.now(), token, key: None };
+            let occasion = Occasion {
+                record,
+                now: out.now(),
+                token,
+                key: None,
+            };
             let (template, own) = self.how.apply(scheme, victim, donor, occasion, random);
             for (number, piece) in scheme.refill(&victim.pieces, &template, random) {
                 let holders = scheme.holders(number).map(|silo| silo as u16);
                 for silo in holders.filter(|silo| self.silos.contains(silo)) {
-                    written.entry(silo).or_default().push((record, version, number, piece.clone()));
+                    written
+                        .entry(silo)
+                        .or_default()
+                        .push((record, version, number, piece.clone()));
                     displaced.entry(silo).or_default().push((
                         record,
                         version,
@@ -57,10 +67,20 @@ impl Intrusion {
                 }
             }
             let probes = own.map(|own| Batch::captured([own], scheme.setting().max_shift));
-            claims.push(Claim { record, probes, token });
+            claims.push(Claim {
+                record,
+                probes,
+                token,
+            });
         }
         overwrite(written, out);
-        out.hand(Actor::World, Message::Tampered { ticket, claims: claims.into() });
+        out.hand(
+            Actor::World,
+            Message::Tampered {
+                ticket,
+                claims: claims.into(),
+            },
+        );
         displaced
     }
 }

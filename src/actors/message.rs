@@ -17,65 +17,140 @@ use crate::template::{Bits, Capture, Template};
 #[derive(Clone, Debug, Hash, strum::IntoStaticStr)]
 pub enum Message {
     /// World to authority. The ticket is also the new version.
-    Enrol { ticket: Ticket, subjects: Arc<[Subject]> },
+    Enrol {
+        ticket: Ticket,
+        subjects: Arc<[Subject]>,
+    },
     /// Authority to world: the users' tokens, and the truth that the checkers need.
-    Issued { version: Version, records: Arc<[Issue]> },
+    Issued {
+        version: Version,
+        records: Arc<[Issue]>,
+    },
     /// Authority to silo.
-    Store { version: Version, pieces: Arc<[(RecordId, usize, Arc<Piece>)]> },
+    Store {
+        version: Version,
+        pieces: Arc<[(RecordId, usize, Arc<Piece>)]>,
+    },
     /// Authority to terminal, if the terminal cuts up probes.
-    Equip { version: Version, layouts: Arc<[(RecordId, Layout)]> },
+    Equip {
+        version: Version,
+        layouts: Arc<[(RecordId, Layout)]>,
+    },
     /// Authority to tally. A record with no entry is revoked.
-    Commit { version: Version, entries: Arc<[(RecordId, Option<Entry>)]> },
+    Commit {
+        version: Version,
+        entries: Arc<[(RecordId, Option<Entry>)]>,
+    },
     /// Authority to silo or terminal: delete what is older than this version.
-    Retire { version: Version, records: Arc<[RecordId]> },
+    Retire {
+        version: Version,
+        records: Arc<[RecordId]>,
+    },
     /// To the authority: that phase is durable here.
     Done { version: Version, phase: Phase },
     /// Authority to world. If it is not `committed`, the new version may or may not be in force.
     Enrolled { ticket: Ticket, committed: bool },
 
     /// World or attacker to terminal.
-    Present { ticket: Ticket, series: Series, claims: Arc<[Claim]> },
+    Present {
+        ticket: Ticket,
+        series: Series,
+        claims: Arc<[Claim]>,
+    },
     /// Terminal to tally. Every try at one presentation has the same ticket.
-    Verify { request: RequestId, ticket: Ticket, series: Series, claims: Arc<[Claim]>, standings: Standings },
+    Verify {
+        request: RequestId,
+        ticket: Ticket,
+        series: Series,
+        claims: Arc<[Claim]>,
+        standings: Standings,
+    },
     /// Tally to terminal: cut up the probes for these versions, and ask these silos for these pieces.
-    Cut { request: RequestId, versions: Arc<[Option<Version>]>, wanted: Vec<(u16, usize)> },
+    Cut {
+        request: RequestId,
+        versions: Arc<[Option<Version>]>,
+        wanted: Vec<(u16, usize)>,
+    },
     /// Tally or terminal to silo.
-    Query { request: RequestId, piece: usize, asks: Arc<[(RecordId, Version, Query)]> },
+    Query {
+        request: RequestId,
+        piece: usize,
+        asks: Arc<[(RecordId, Version, Query)]>,
+    },
     /// Silo to tally. An answer is `None` if the silo lacks that version.
-    Answer { request: RequestId, piece: usize, answers: Arc<[(Version, Option<Answer>)]> },
+    Answer {
+        request: RequestId,
+        piece: usize,
+        answers: Arc<[(Version, Option<Answer>)]>,
+    },
     /// Tally to world: what the tally has just had before it. Only a tap on the tally also sees it.
-    Scored { request: RequestId, findings: Arc<[Finding]> },
+    Scored {
+        request: RequestId,
+        findings: Arc<[Finding]>,
+    },
     /// Tally to terminal. `None` is no decision.
-    Verdict { request: RequestId, decisions: Option<Arc<[Decision]>> },
+    Verdict {
+        request: RequestId,
+        decisions: Option<Arc<[Decision]>>,
+    },
     /// Terminal to whoever presented.
-    Outcome { ticket: Ticket, request: RequestId, decisions: Option<Arc<[Decision]>> },
+    Outcome {
+        ticket: Ticket,
+        request: RequestId,
+        decisions: Option<Arc<[Decision]>>,
+    },
 
     /// World to tally.
     Enforce { rules: Arc<[Rule]>, in_force: usize },
     /// World to silo.
     Corrupt(Option<Lie>),
     /// World to silo, tally or terminal: give up what you store on these records.
-    Breach { ticket: Ticket, records: Vec<RecordId> },
+    Breach {
+        ticket: Ticket,
+        records: Vec<RecordId>,
+    },
     /// The reply to a breach, which the world passes to the attacker.
-    Loot { ticket: Ticket, loot: Arc<[(RecordId, Version, Exposure)]> },
+    Loot {
+        ticket: Ticket,
+        loot: Arc<[(RecordId, Version, Exposure)]>,
+    },
     /// World to attacker: a copy of a tapped message, with the ticket of the users' own login that it is part of.
-    Overheard { login: Option<Ticket>, message: Box<Message> },
+    Overheard {
+        login: Option<Ticket>,
+        message: Box<Message>,
+    },
     /// World to attacker.
     Forge { ticket: Ticket, order: Arc<Order> },
     /// World to attacker: the terminal is down, and will not reply.
     Silence,
     /// Attacker to world, which presents the forgeries.
-    Forged { ticket: Ticket, forgeries: Arc<[Forgeries]> },
+    Forged {
+        ticket: Ticket,
+        forgeries: Arc<[Forgeries]>,
+    },
     /// World to attacker: how alike are the older enrolment of one record and the newer of another?
-    Link { ticket: Ticket, method: Linking, pairs: Arc<[[RecordId; 2]]> },
+    Link {
+        ticket: Ticket,
+        method: Linking,
+        pairs: Arc<[[RecordId; 2]]>,
+    },
     /// Attacker to world.
-    Linked { ticket: Ticket, distances: Distances },
+    Linked {
+        ticket: Ticket,
+        distances: Distances,
+    },
     /// World to attacker.
-    Tamper { ticket: Ticket, intrusion: Arc<Intrusion> },
+    Tamper {
+        ticket: Ticket,
+        intrusion: Arc<Intrusion>,
+    },
     /// Attacker to silo.
     Overwrite(Arc<Writes>),
     /// Attacker to world: the records that it has changed, each with its own probe if it has one.
-    Tampered { ticket: Ticket, claims: Arc<[Claim]> },
+    Tampered {
+        ticket: Ticket,
+        claims: Arc<[Claim]>,
+    },
     /// World to attacker: put back what that order displaced.
     Restore { ticket: Ticket, of: Ticket },
 
@@ -222,12 +297,24 @@ impl Message {
             | Self::Tamper { ticket, .. }
             | Self::Tampered { ticket, .. }
             | Self::Restore { ticket, .. }
-            | Self::Issued { version: ticket, .. }
-            | Self::Store { version: ticket, .. }
-            | Self::Equip { version: ticket, .. }
-            | Self::Commit { version: ticket, .. }
-            | Self::Retire { version: ticket, .. }
-            | Self::Done { version: ticket, .. } => Some(*ticket),
+            | Self::Issued {
+                version: ticket, ..
+            }
+            | Self::Store {
+                version: ticket, ..
+            }
+            | Self::Equip {
+                version: ticket, ..
+            }
+            | Self::Commit {
+                version: ticket, ..
+            }
+            | Self::Retire {
+                version: ticket, ..
+            }
+            | Self::Done {
+                version: ticket, ..
+            } => Some(*ticket),
             _ => None,
         }
     }
@@ -256,14 +343,20 @@ impl Message {
             probes.as_ref().map_or(0, each)
         };
         match self {
-            Self::Verify { claims, standings, .. } => {
-                let standings = standings.iter().map(|each| each.len() as u64 * Standing::BYTES);
+            Self::Verify {
+                claims, standings, ..
+            } => {
+                let standings = standings
+                    .iter()
+                    .map(|each| each.len() as u64 * Standing::BYTES);
                 claims.iter().map(claim).chain(standings).sum()
             }
             Self::Query { asks, .. } => asks.iter().map(|(_, _, query)| query.bytes()).sum(),
-            Self::Answer { answers, .. } => {
-                answers.iter().filter_map(|(_, answer)| answer.as_ref()).map(Answer::bytes).sum()
-            }
+            Self::Answer { answers, .. } => answers
+                .iter()
+                .filter_map(|(_, answer)| answer.as_ref())
+                .map(Answer::bytes)
+                .sum(),
             _ => 0,
         }
     }
@@ -272,7 +365,10 @@ impl Message {
 impl Entry {
     /// The entry as an attacker gets it.
     pub(super) fn exposed(&self) -> Exposure {
-        Exposure { key: self.custody.key, ..Exposure::of_layout(&self.layout) }
+        Exposure {
+            key: self.custody.key,
+            ..Exposure::of_layout(&self.layout)
+        }
     }
 }
 

@@ -13,12 +13,18 @@ pub(super) struct Shelf<T> {
 
 impl<T: Default> Shelf<T> {
     pub fn new() -> Self {
-        Self { kept: BTreeMap::new(), oldest: BTreeMap::new() }
+        Self {
+            kept: BTreeMap::new(),
+            oldest: BTreeMap::new(),
+        }
     }
 
     /// The place for one version, unless that has been retired.
     pub fn place(&mut self, record: RecordId, version: Version) -> Option<&mut T> {
-        let retired = self.oldest.get(&record).is_some_and(|&oldest| version < oldest);
+        let retired = self
+            .oldest
+            .get(&record)
+            .is_some_and(|&oldest| version < oldest);
         (!retired).then(|| self.kept.entry((record, version)).or_default())
     }
 
@@ -32,12 +38,19 @@ impl<T: Default> Shelf<T> {
             let oldest = self.oldest.entry(record).or_default();
             *oldest = version.max(*oldest);
         }
-        self.kept.retain(|(record, kept), _| self.oldest.get(record).is_none_or(|oldest| kept >= oldest));
+        self.kept.retain(|(record, kept), _| {
+            self.oldest.get(record).is_none_or(|oldest| kept >= oldest)
+        });
     }
 
     /// Every version of some records.
-    pub fn copy<'a>(&'a self, records: &'a [RecordId]) -> impl Iterator<Item = (RecordId, Version, &'a T)> {
-        let held = records.iter().flat_map(|&record| self.kept.range((record, 0)..=(record, Version::MAX)));
+    pub fn copy<'a>(
+        &'a self,
+        records: &'a [RecordId],
+    ) -> impl Iterator<Item = (RecordId, Version, &'a T)> {
+        let held = records
+            .iter()
+            .flat_map(|&record| self.kept.range((record, 0)..=(record, Version::MAX)));
         held.map(|(&(record, version), kept)| (record, version, kept))
     }
 }

@@ -31,10 +31,14 @@ impl Folder {
         };
         let is_unfinished = names == [UNFINISHED]
             && (journal(path).exists()
-                || fs::read_dir(path.join(UNFINISHED)).is_ok_and(|mut files| files.next().is_none()));
+                || fs::read_dir(path.join(UNFINISHED))
+                    .is_ok_and(|mut files| files.next().is_none()));
         let is_same_run = || Record::read(path).is_ok_and(|record| record.is_of(planned));
         if names.is_empty() || is_unfinished || is_same_run() {
-            return Ok(Self { path: path.into(), is_private: planned.shows_real_templates });
+            return Ok(Self {
+                path: path.into(),
+                is_private: planned.shows_real_templates,
+            });
         }
         Err(Error::at(path)(
             "this folder holds other files, or another run, and nothing is overwritten; name a new or empty folder",

@@ -36,7 +36,11 @@ pub struct Journal {
 
 impl Header {
     pub fn new(outline: &Outline, shard: Shard) -> Self {
-        Self { version: env!("CARGO_PKG_VERSION").into(), shard, outline: outline.to_ron() }
+        Self {
+            version: env!("CARGO_PKG_VERSION").into(),
+            shard,
+            outline: outline.to_ron(),
+        }
     }
 }
 
@@ -44,8 +48,12 @@ impl Journal {
     /// Reads as far as the frames are whole. `None` if not even the header is.
     pub fn read(path: &Path) -> Result<Option<Self>, Error> {
         let mut file = BufReader::new(File::open(path).map_err(Error::at(path))?);
-        let Some(first) = frame(&mut file) else { return Ok(None) };
-        let Ok(header) = postcard::from_bytes(&first) else { return Ok(None) };
+        let Some(first) = frame(&mut file) else {
+            return Ok(None);
+        };
+        let Ok(header) = postcard::from_bytes(&first) else {
+            return Ok(None);
+        };
         let (mut offsets, mut end) = (BTreeMap::new(), 16 + first.len() as u64);
         while let Some(payload) = frame(&mut file)
             && let Ok((unit, _)) = postcard::take_from_bytes(&payload)
@@ -54,12 +62,23 @@ impl Journal {
             end += 16 + payload.len() as u64;
         }
         let damaged = file.get_ref().metadata().map_err(Error::at(path))?.len() != end;
-        Ok(Some(Self { path: path.into(), header, damaged, writer: None, offsets, end }))
+        Ok(Some(Self {
+            path: path.into(),
+            header,
+            damaged,
+            writer: None,
+            offsets,
+            end,
+        }))
     }
 
     /// Opens the journal for appending, keeping what an earlier try of the same run finished.
     pub fn resume(path: &Path, header: Header) -> Result<Self, Error> {
-        let file = OpenOptions::new().append(true).create(true).open(path).map_err(Error::at(path))?;
+        let file = OpenOptions::new()
+            .append(true)
+            .create(true)
+            .open(path)
+            .map_err(Error::at(path))?;
         if matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
             return Err(Error::at(path)("another irisilo is writing to this folder"));
         }
@@ -99,7 +118,10 @@ impl Journal {
     }
 
     pub fn sync(&self) -> Result<(), Error> {
-        self.writer.iter().try_for_each(File::sync_all).map_err(Error::at(&self.path))
+        self.writer
+            .iter()
+            .try_for_each(File::sync_all)
+            .map_err(Error::at(&self.path))
     }
 
     /// The file is opened for each, since a merge may read more journals than may be open at once.
@@ -110,19 +132,29 @@ impl Journal {
             .get(&unit)
             .and_then(|&offset| file.seek(SeekFrom::Start(offset)).ok())
             .and_then(|_| frame(&mut file));
-        let read = payload.and_then(|payload| postcard::from_bytes::<(usize, Outcome)>(&payload).ok());
+        let read =
+            payload.and_then(|payload| postcard::from_bytes::<(usize, Outcome)>(&payload).ok());
         read.map(|(_, outcome)| outcome)
             .ok_or_else(|| Error::at(&self.path)(format!("simulation {unit} is damaged")))
     }
 
     fn write(&mut self, value: &impl Serialize) -> Result<(), Error> {
         let payload = postcard::to_stdvec(value).map_err(Error::at(&self.path))?;
-        let frame =
-            [&(payload.len() as u64).to_le_bytes()[..], &xxh3_64(&payload).to_le_bytes(), &payload].concat();
+        let frame = [
+            &(payload.len() as u64).to_le_bytes()[..],
+            &xxh3_64(&payload).to_le_bytes(),
+            &payload,
+        ]
+        .concat();
         self.end += frame.len() as u64;
-        let written = self.writer.iter_mut().try_for_each(|file| file.write_all(&frame));
+        let written = self
+            .writer
+            .iter_mut()
+            .try_for_each(|file| file.write_all(&frame));
         written.map_err(|error| {
-            Error::at(&self.path)(format!("{error}; once that is mended, the same command resumes"))
+            Error::at(&self.path)(format!(
+                "{error}; once that is mended, the same command resumes"
+            ))
         })
     }
 }
@@ -131,7 +163,9 @@ impl Journal {
 fn frame(file: &mut impl Read) -> Option<Vec<u8>> {
     let mut number = || {
         let mut bytes = [0; 8];
-        file.read_exact(&mut bytes).ok().map(|()| u64::from_le_bytes(bytes))
+        file.read_exact(&mut bytes)
+            .ok()
+            .map(|()| u64::from_le_bytes(bytes))
     };
     let (length, checksum, mut payload) = (number()?, number()?, Vec::new());
     file.take(length).read_to_end(&mut payload).ok()?;

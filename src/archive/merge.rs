@@ -16,7 +16,8 @@ pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Resul
         let journal = open(path)?;
         let header = &journal.header;
         if let Some((other, _)) = journals.values().find(|(_, other)| {
-            (&other.header.outline, other.header.shard.count) != (&header.outline, header.shard.count)
+            (&other.header.outline, other.header.shard.count)
+                != (&header.outline, header.shard.count)
         }) {
             return Err(Error::at(path)(format!(
                 "this shard and {} are not of the same run",
@@ -32,39 +33,66 @@ pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Resul
         }
     }
     let out = out.as_ref();
-    let (_, first) =
-        journals.values().next().ok_or_else(|| Error::at(out)("there are no shards to merge"))?;
+    let (_, first) = journals
+        .values()
+        .next()
+        .ok_or_else(|| Error::at(out)("there are no shards to merge"))?;
     let (count, outline) = (first.header.shard.count, outline(first)?);
     let missing: Vec<String> = (0..count)
         .filter(|index| !journals.contains_key(index))
         .map(|index| format!("{index}/{count}"))
         .collect();
     if !missing.is_empty() {
-        return Err(Error::at(out)(format!("these shards are missing: {}", missing.join(", "))));
+        return Err(Error::at(out)(format!(
+            "these shards are missing: {}",
+            missing.join(", ")
+        )));
     }
-    journals.values().try_for_each(|(path, journal)| check_finished(path, journal, &outline))?;
+    journals
+        .values()
+        .try_for_each(|(path, journal)| check_finished(path, journal, &outline))?;
     if folder::journal(out).exists() {
-        return Err(Error::at(out)("this folder holds a shard or an unfinished run; merge into a new one"));
+        return Err(Error::at(out)(
+            "this folder holds a shard or an unfinished run; merge into a new one",
+        ));
     }
     let folder = Folder::inspect(
         out,
-        &Record::new(&outline.scenario.to_ron(), &outline.inputs, outline.shows_real_templates),
+        &Record::new(
+            &outline.scenario.to_ron(),
+            &outline.inputs,
+            outline.shows_real_templates,
+        ),
     )?;
-    publish(journals.into_values().map(|(_, journal)| journal).collect(), &folder)
+    publish(
+        journals.into_values().map(|(_, journal)| journal).collect(),
+        &folder,
+    )
 }
 
 /// Whether a folder holds a shard that has nothing left to run.
 pub fn is_finished_shard(shard: &Path) -> bool {
-    open(shard).and_then(|journal| check_finished(shard, &journal, &outline(&journal)?)).is_ok()
+    open(shard)
+        .and_then(|journal| check_finished(shard, &journal, &outline(&journal)?))
+        .is_ok()
 }
 
 fn check_finished(shard: &Path, journal: &Journal, outline: &Outline) -> Result<(), Error> {
-    let (done, all) =
-        (journal.len(), outline.units().filter(|unit| journal.header.shard.takes(unit.number)).count());
+    let (done, all) = (
+        journal.len(),
+        outline
+            .units()
+            .filter(|unit| journal.header.shard.takes(unit.number))
+            .count(),
+    );
     if !journal.damaged && done == all {
         return Ok(());
     }
-    let state = if journal.damaged { "damaged" } else { "unfinished" };
+    let state = if journal.damaged {
+        "damaged"
+    } else {
+        "unfinished"
+    };
     Err(Error::at(shard)(format!(
         "this shard is {state}, with {done} of {all} simulations whole; run it again to finish it"
     )))
@@ -85,7 +113,10 @@ pub(super) fn publish(journals: Vec<Journal>, folder: &Folder) -> Result<Results
     }
     let results = collector.finish()?;
     // The record goes first, so that a folder caught half-way is known as this run's.
-    let mut files = vec![(RECORD.into(), record.finish(&results)), (SCENARIO.into(), scenario)];
+    let mut files = vec![
+        (RECORD.into(), record.finish(&results)),
+        (SCENARIO.into(), scenario),
+    ];
     files.extend(report::files(&results));
     files.sort_by_key(|(name, _): &(std::path::PathBuf, _)| name == Path::new(RESULTS));
     folder.publish(&files)?;
@@ -95,10 +126,12 @@ pub(super) fn publish(journals: Vec<Journal>, folder: &Folder) -> Result<Results
 fn open(shard: &Path) -> Result<Journal, Error> {
     let path = folder::journal(shard);
     if !path.exists() {
-        return Err(Error::at(shard)("this is not a folder that `irisilo run --shard` wrote"));
+        return Err(Error::at(shard)(
+            "this is not a folder that `irisilo run --shard` wrote",
+        ));
     }
-    let journal =
-        Journal::read(&path)?.ok_or_else(|| Error::at(shard)("this shard is damaged; run it again"))?;
+    let journal = Journal::read(&path)?
+        .ok_or_else(|| Error::at(shard)("this shard is damaged; run it again"))?;
     if journal.header.version != env!("CARGO_PKG_VERSION") {
         return Err(Error::at(shard)(format!(
             "irisilo {} wrote this shard; merge it with that version",

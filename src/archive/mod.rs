@@ -35,9 +35,15 @@ pub struct Destination {
 impl Destination {
     /// The folder must be new or empty, or hold this same run, whole or in part. Nothing is written yet.
     pub fn new(plan: Plan, folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let planned =
-            replay::Record::new(&plan.scenario().to_ron(), plan.inputs(), plan.shows_real_templates);
-        Ok(Self { folder: Folder::inspect(folder.as_ref(), &planned)?, plan })
+        let planned = replay::Record::new(
+            &plan.scenario().to_ron(),
+            plan.inputs(),
+            plan.shows_real_templates,
+        );
+        Ok(Self {
+            folder: Folder::inspect(folder.as_ref(), &planned)?,
+            plan,
+        })
     }
 
     /// Runs what an earlier try left undone, and writes the results.
@@ -60,7 +66,12 @@ impl Destination {
         let wanted = |unit: usize| shard.takes(unit) && !done.contains(&unit);
         run.simulate(
             options,
-            &|unit, watch| wanted(unit.number).then_some(Watch { marks: true, ..watch }),
+            &|unit, watch| {
+                wanted(unit.number).then_some(Watch {
+                    marks: true,
+                    ..watch
+                })
+            },
             &mut |unit, outcome| journal.append(unit.number, &outcome),
         )?;
         Ok((journal, self.folder))
@@ -77,12 +88,14 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
+        let numbers = text.split_once('/').and_then(|(index, count)| {
+            Some((index.trim().parse().ok()?, count.trim().parse().ok()?))
+        });
         match numbers {
             Some((index, count @ 1..=100_000)) if index < count => Ok(Self { index, count }),
-            _ => Err("a shard is I/N, with I from 0 to N - 1 and N at most 100000, such as 0/4".into()),
+            _ => Err(
+                "a shard is I/N, with I from 0 to N - 1 and N at most 100000, such as 0/4".into(),
+            ),
         }
     }
 }

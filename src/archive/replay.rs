@@ -66,7 +66,8 @@ pub enum Replay {
 /// Runs the scenario of a run folder again, and compares.
 pub fn replay(folder: impl AsRef<Path>, options: &Options) -> Result<Replay, Error> {
     let folder = folder.as_ref();
-    let (saved, saved_results): (Record, Results) = (Record::read(folder)?, read_json(folder, RESULTS)?);
+    let (saved, saved_results): (Record, Results) =
+        (Record::read(folder)?, read_json(folder, RESULTS)?);
     let scenario = Scenario::load(folder.join(SCENARIO))?;
     let plan = scenario.plan(options)?;
     let now = Record::new(
@@ -79,36 +80,66 @@ pub fn replay(folder: impl AsRef<Path>, options: &Options) -> Result<Replay, Err
     }
     let run = plan.settle(options)?;
     let (mut collector, mut first) = (Collector::new(run.outline.clone()), None);
-    run.simulate(options, &|_, watch| Some(Watch { marks: true, ..watch }), &mut |unit, outcome| {
-        let before = saved.simulations.get(unit.number);
-        if before != Some(&Simulation::of(&outcome))
-            && first.is_none_or(|(other, _): (crate::scenario::Unit, _)| unit.number < other.number)
-        {
-            first = Some((unit, before.map_or(0, |before| before.agrees_until(&outcome))));
-        }
-        collector.add(unit, outcome);
-        Ok(())
-    })?;
+    run.simulate(
+        options,
+        &|_, watch| {
+            Some(Watch {
+                marks: true,
+                ..watch
+            })
+        },
+        &mut |unit, outcome| {
+            let before = saved.simulations.get(unit.number);
+            if before != Some(&Simulation::of(&outcome))
+                && first
+                    .is_none_or(|(other, _): (crate::scenario::Unit, _)| unit.number < other.number)
+            {
+                first = Some((
+                    unit,
+                    before.map_or(0, |before| before.agrees_until(&outcome)),
+                ));
+            }
+            collector.add(unit, outcome);
+            Ok(())
+        },
+    )?;
     let results = collector.finish()?;
     if results.digest == saved.digest {
         let counts = |results: &Results| {
             (
                 results.digest.clone(),
-                results.rows.iter().map(|row| (row.trials, row.accepted, row.rate)).collect::<Vec<_>>(),
+                results
+                    .rows
+                    .iter()
+                    .map(|row| (row.trials, row.accepted, row.rate))
+                    .collect::<Vec<_>>(),
             )
         };
         let same = counts(&results) == counts(&saved_results);
-        return Ok(if same { Replay::Confirmed { digest: results.digest } } else { Replay::ResultsChanged });
+        return Ok(if same {
+            Replay::Confirmed {
+                digest: results.digest,
+            }
+        } else {
+            Replay::ResultsChanged
+        });
     }
     let mut events = Vec::new();
     if let Some((differing, event)) = first {
         let narration = Some(Narration::Numbers(event.saturating_sub(CONTEXT)..=event));
-        let watch =
-            |unit, _| (unit == differing).then(|| Watch { narration: narration.clone(), ..Watch::default() });
-        scenario.plan(options)?.settle(options)?.simulate(options, &watch, &mut |_, outcome| {
-            events = outcome.story;
-            Ok(())
-        })?;
+        let watch = |unit, _| {
+            (unit == differing).then(|| Watch {
+                narration: narration.clone(),
+                ..Watch::default()
+            })
+        };
+        scenario
+            .plan(options)?
+            .settle(options)?
+            .simulate(options, &watch, &mut |_, outcome| {
+                events = outcome.story;
+                Ok(())
+            })?;
     }
     Ok(Replay::Differs {
         scenario_changed: now.scenario != saved.scenario,
@@ -122,9 +153,12 @@ pub fn replay(folder: impl AsRef<Path>, options: &Options) -> Result<Replay, Err
 fn read_json<T: serde::de::DeserializeOwned>(folder: &Path, name: &str) -> Result<T, Error> {
     let path = folder.join(name);
     let text = fs::read_to_string(&path).map_err(|error| {
-        Error::at(&path)(format!("{error}; name a finished folder of `irisilo run --out`"))
+        Error::at(&path)(format!(
+            "{error}; name a finished folder of `irisilo run --out`"
+        ))
     })?;
-    serde_json::from_str(&text).map_err(|error| Error::at(&path)(format!("this file is damaged: {error}")))
+    serde_json::from_str(&text)
+        .map_err(|error| Error::at(&path)(format!("this file is damaged: {error}")))
 }
 
 impl Record {
@@ -148,14 +182,19 @@ impl Record {
 
     /// Whether the run that `planned` stands for would write just the same files.
     pub fn is_of(&self, planned: &Self) -> bool {
-        (&self.version, self.digest_format, &self.scenario, &self.inputs, self.shows_real_templates)
-            == (
-                &planned.version,
-                planned.digest_format,
-                &planned.scenario,
-                &planned.inputs,
-                planned.shows_real_templates,
-            )
+        (
+            &self.version,
+            self.digest_format,
+            &self.scenario,
+            &self.inputs,
+            self.shows_real_templates,
+        ) == (
+            &planned.version,
+            planned.digest_format,
+            &planned.scenario,
+            &planned.inputs,
+            planned.shows_real_templates,
+        )
     }
 
     pub fn add(&mut self, outcome: &Outcome) {
@@ -163,21 +202,36 @@ impl Record {
     }
 
     pub fn finish(self, results: &Results) -> String {
-        serde_json::json!(Self { digest: results.digest.clone(), ..self }).to_string() + "\n"
+        serde_json::json!(Self {
+            digest: results.digest.clone(),
+            ..self
+        })
+        .to_string()
+            + "\n"
     }
 }
 
 impl Simulation {
     fn of(outcome: &Outcome) -> Self {
-        let marks: Vec<u8> = outcome.marks.iter().flat_map(|mark| mark.to_le_bytes()).collect();
-        Self { digest: format!("{:032x}", outcome.digest), marks: BASE64_STANDARD.encode(marks) }
+        let marks: Vec<u8> = outcome
+            .marks
+            .iter()
+            .flat_map(|mark| mark.to_le_bytes())
+            .collect();
+        Self {
+            digest: format!("{:032x}", outcome.digest),
+            marks: BASE64_STANDARD.encode(marks),
+        }
     }
 
     /// The number of the first event whose mark is another.
     fn agrees_until(&self, outcome: &Outcome) -> u64 {
         let saved = BASE64_STANDARD.decode(&self.marks).unwrap_or_default();
-        saved.chunks(2).zip(&outcome.marks).take_while(|(saved, now)| **saved == now.to_le_bytes()).count()
-            as u64
+        saved
+            .chunks(2)
+            .zip(&outcome.marks)
+            .take_while(|(saved, now)| **saved == now.to_le_bytes())
+            .count() as u64
     }
 }
 
@@ -199,7 +253,12 @@ impl fmt::Display for Replay {
                     "The digest is the same, but {RESULTS} doesn't hold the counts of this run."
                 );
             }
-            Self::Differs { scenario_changed, other_version, simulation, events } => {
+            Self::Differs {
+                scenario_changed,
+                other_version,
+                simulation,
+                events,
+            } => {
                 match other_version {
                     _ if *scenario_changed => {
                         writeln!(f, "An input changed: {SCENARIO} was edited after the run.")?
@@ -214,9 +273,15 @@ impl fmt::Display for Replay {
             }
         };
         let Some((case, slice)) = simulation else {
-            return writeln!(f, "The saved run has further simulations, or another digest.");
+            return writeln!(
+                f,
+                "The saved run has further simulations, or another digest."
+            );
         };
-        writeln!(f, "It first differs in case {case}, slice {slice}, at the last of these events:")?;
+        writeln!(
+            f,
+            "It first differs in case {case}, slice {slice}, at the last of these events:"
+        )?;
         events.iter().try_for_each(|event| writeln!(f, "  {event}"))
     }
 }

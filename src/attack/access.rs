@@ -23,7 +23,8 @@ impl Access {
     /// The objection of an attack that reads a template's bits, where only helper data can have leaked.
     pub fn lacks_bits(&self, scheme: &Scheme) -> Option<String> {
         (scheme.binding().is_some() && !self.probes && !self.enrolments).then(|| {
-            "helper data shows no bit of a template until its key is found; use `Strongest()`".into()
+            "helper data shows no bit of a template until its key is found; use `Strongest()`"
+                .into()
         })
     }
 

@@ -37,7 +37,13 @@ impl Default for CentreSearch {
 }
 
 impl Attack for CentreSearch {
-    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture> {
+    fn forge(
+        &self,
+        public: &Public,
+        target: &Target,
+        attempts: usize,
+        random: &mut Random,
+    ) -> Vec<Capture> {
         Learned {}.forge(public, target, attempts, random)
     }
 
@@ -69,7 +75,11 @@ impl Attack for CentreSearch {
         unread.reverse();
         Some(Box::new(Walk {
             public: public.clone(),
-            doors: Doors { target: target.clone(), tried: 0, forged: Vec::new() },
+            doors: Doors {
+                target: target.clone(),
+                tried: 0,
+                forged: Vec::new(),
+            },
             random,
             phase: Phase::Knocking,
             query: start.template,
@@ -114,7 +124,12 @@ enum Phase {
     /// Trying ways in.
     Knocking,
     /// With `passes` bits of the path flipped the probe is accepted, and with `fails` it is not.
-    Bisecting { from: Template, path: Vec<usize>, passes: usize, fails: usize },
+    Bisecting {
+        from: Template,
+        path: Vec<usize>,
+        passes: usize,
+        fails: usize,
+    },
     /// Flipping single bits, so many more in this round.
     Reading(usize),
     /// Trying the estimate, and then the edge with what was read.
@@ -140,13 +155,19 @@ impl Search for Walk {
                 self.query = self.doors.next(&self.public, &mut self.random);
                 Phase::Knocking
             }
-            Phase::Bisecting { from, path, passes, fails } => match (passes.midpoint(fails), accepted) {
+            Phase::Bisecting {
+                from,
+                path,
+                passes,
+                fails,
+            } => match (passes.midpoint(fails), accepted) {
                 (middle, true) => self.bisect(from, path, middle, fails),
                 (middle, false) => self.bisect(from, path, passes, middle),
             },
             Phase::Reading(left) => {
                 if let Some(at) = self.unread.pop() {
-                    self.read.set(at, Some(self.edge.code().get(at) != accepted));
+                    self.read
+                        .set(at, Some(self.edge.code().get(at) != accepted));
                 }
                 self.read_on(left - 1)
             }
@@ -174,7 +195,9 @@ impl Search for Walk {
 impl Walk {
     /// Each round walks to the edge afresh from a better probe, which leaves the other shifts further behind.
     fn next_round(&mut self) -> Phase {
-        let Some(from) = self.inside.clone().filter(|_| !self.unread.is_empty()) else { return Phase::Over };
+        let Some(from) = self.inside.clone().filter(|_| !self.unread.is_empty()) else {
+            return Phase::Over;
+        };
         let path = shuffled(from.geometry(), &mut self.random);
         // With half of its bits flipped, a probe is a stranger's.
         let half = path.len().div_ceil(2);
@@ -184,7 +207,12 @@ impl Walk {
     fn bisect(&mut self, from: Template, path: Vec<usize>, passes: usize, fails: usize) -> Phase {
         self.query = flipped(&from, &path[..passes.midpoint(fails)]);
         if fails - passes > 1 {
-            return Phase::Bisecting { from, path, passes, fails };
+            return Phase::Bisecting {
+                from,
+                path,
+                passes,
+                fails,
+            };
         }
         self.edge = self.query.clone();
         self.read_on(self.read.mask().count_ones().max(FIRST_ROUND))
@@ -195,7 +223,8 @@ impl Walk {
             self.query = flipped(&self.edge, &[at]);
             return Phase::Reading(left);
         }
-        let evidence = Field::of_template(&self.read).plus(UNREAD_WEIGHT, &Field::of_template(&self.edge));
+        let evidence =
+            Field::of_template(&self.read).plus(UNREAD_WEIGHT, &Field::of_template(&self.edge));
         let smoothed = Texture::of(self.public.eyes()).covariance.with(&evidence);
         self.query = self.read.over(&smoothed.signs().template());
         Phase::Checking { smoothed: true }
@@ -213,19 +242,31 @@ impl Doors {
     fn next(&mut self, public: &Public, random: &mut Random) -> Template {
         self.tried += 1;
         let (texture, geometry) = (Texture::of(public.eyes()), public.geometry());
-        let noise =
-            Template::new(geometry, Bits::random(geometry.bits(), random), Bits::ones(geometry.bits()));
+        let noise = Template::new(
+            geometry,
+            Bits::random(geometry.bits(), random),
+            Bits::ones(geometry.bits()),
+        );
         let smooth = |field: Field, _| texture.covariance.with(&field);
-        let stranger = (0..SMOOTHINGS).fold(Field::of_template(&noise), smooth).signs().template();
+        let stranger = (0..SMOOTHINGS)
+            .fold(Field::of_template(&noise), smooth)
+            .signs()
+            .template();
         if self.tried >= FORGERIES {
             // Forgeries resemble each other, so a record that refused so many needs something else.
             return stranger;
         }
         if self.tried >= self.forged.len() {
             // Under the modified distance, forgeries hide few bits or none.
-            let open =
-                Public { rule: Rule { metric: Metric::ModifiedHamming, ..public.rule }, ..public.clone() };
-            self.forged = Learned {}.forge(&open, &self.target, (4 * self.tried).min(FORGERIES), random);
+            let open = Public {
+                rule: Rule {
+                    metric: Metric::ModifiedHamming,
+                    ..public.rule
+                },
+                ..public.clone()
+            };
+            self.forged =
+                Learned {}.forge(&open, &self.target, (4 * self.tried).min(FORGERIES), random);
         }
         self.forged[self.tried].template.over(&stranger)
     }
@@ -243,5 +284,9 @@ fn shuffled(geometry: Geometry, random: &mut Random) -> Vec<usize> {
 
 fn flipped(probe: &Template, positions: &[usize]) -> Template {
     let flips = Bits::from_indices(probe.geometry().bits(), positions.iter().copied());
-    Template::new(probe.geometry(), probe.code() ^ &flips, probe.mask().clone())
+    Template::new(
+        probe.geometry(),
+        probe.code() ^ &flips,
+        probe.mask().clone(),
+    )
 }

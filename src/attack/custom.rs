@@ -41,16 +41,25 @@ impl Registry {
         self.0.insert(name.into(), |params| {
             let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
             Ok(Arc::new(
-                options.from_str::<A>(params).map_err(|error| format!("in `params`: {}", error.code))?,
+                options
+                    .from_str::<A>(params)
+                    .map_err(|error| format!("in `params`: {}", error.code))?,
             ))
         });
         self
     }
 
-    pub(super) fn build(&self, Custom { name, params }: &Custom) -> Result<Arc<dyn Attack>, String> {
+    pub(super) fn build(
+        &self,
+        Custom { name, params }: &Custom,
+    ) -> Result<Arc<dyn Attack>, String> {
         let build = self.0.get(name).ok_or_else(|| {
             let names: Vec<String> = self.0.keys().map(|name| format!("{name:?}")).collect();
-            let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+            let known = if names.is_empty() {
+                "none".into()
+            } else {
+                names.join(", ")
+            };
             format!(
                 "no attack is registered as {name:?} (registered: {known}); \
                  run this scenario with the program that defines the attack"
@@ -60,7 +69,10 @@ impl Registry {
     }
 
     pub(super) fn candidates(&self) -> impl Iterator<Item = Custom> + '_ {
-        let bare = self.0.keys().map(|name| Custom { name: name.clone(), params: no_params() });
+        let bare = self.0.keys().map(|name| Custom {
+            name: name.clone(),
+            params: no_params(),
+        });
         bare.filter(|custom| self.build(custom).is_ok())
     }
 }

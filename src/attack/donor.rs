@@ -13,13 +13,29 @@ use crate::template::{Bits, Capture, Geometry, Template};
 pub struct Donor {}
 
 impl Attack for Donor {
-    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture> {
-        let (donors, known, geometry) = (public.eyes().population(), target.known(), public.geometry());
+    fn forge(
+        &self,
+        public: &Public,
+        target: &Target,
+        attempts: usize,
+        random: &mut Random,
+    ) -> Vec<Capture> {
+        let (donors, known, geometry) = (
+            public.eyes().population(),
+            target.known(),
+            public.geometry(),
+        );
         let first = random.random_range(0..donors.eyes() as u64) as usize;
         let forgery = |attempt: usize| {
             let (eye, round) = ((first + attempt) % donors.eyes(), attempt / donors.eyes());
             let donor = donors.capture(eye, round % donors.captures(eye)).template;
-            known.over(&Template::new(geometry, donor.code().clone(), Bits::ones(geometry.bits()))).into()
+            known
+                .over(&Template::new(
+                    geometry,
+                    donor.code().clone(),
+                    Bits::ones(geometry.bits()),
+                ))
+                .into()
         };
         (0..attempts).map(forgery).collect()
     }

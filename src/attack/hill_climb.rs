@@ -30,7 +30,13 @@ impl Default for HillClimb {
 }
 
 impl Attack for HillClimb {
-    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture> {
+    fn forge(
+        &self,
+        public: &Public,
+        target: &Target,
+        attempts: usize,
+        random: &mut Random,
+    ) -> Vec<Capture> {
         Learned {}.forge(public, target, attempts, random)
     }
 
@@ -40,7 +46,9 @@ impl Attack for HillClimb {
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
         if scheme.binding().is_some() {
-            return Some("key binding gives a key or nothing, so there is no score to climb".into());
+            return Some(
+                "key binding gives a key or nothing, so there is no score to climb".into(),
+            );
         }
         if scheme.reads_responses() {
             return Some(BITS_ONLY.into());
@@ -122,7 +130,10 @@ impl Search for Climb {
         }
         if self.heard > 0 {
             self.query = match self.heard.checked_sub(self.patience) {
-                None => self.regression.explore(&mut self.random).restricted(&self.shown),
+                None => self
+                    .regression
+                    .explore(&mut self.random)
+                    .restricted(&self.shown),
                 Some(step) => with_patch_flipped(&self.best.1, step),
             };
         }
@@ -140,7 +151,8 @@ impl Search for Climb {
             self.shown = Bits::ones(self.shown.len());
         } else if self.heard <= self.patience {
             // At the best shift, a score is a linear measurement of the reference.
-            self.regression.learn(&self.query, (0.5 - self.before_cohort(score)) as f32);
+            self.regression
+                .learn(&self.query, (0.5 - self.before_cohort(score)) as f32);
         }
     }
 
@@ -155,7 +167,9 @@ impl Search for Climb {
 impl Climb {
     /// The cohort is public, and rescales each probe's score linearly.
     fn before_cohort(&self, score: f64) -> f64 {
-        let Some(cohort) = self.scheme.cohort() else { return score };
+        let Some(cohort) = self.scheme.cohort() else {
+            return score;
+        };
         let standing = cohort.standing(&self.query, self.scheme.setting().max_shift);
         let [near, far] = [0.49, 0.5].map(|score| cohort.normalise(score, standing));
         0.5 - 0.01 * (far - score) / (far - near).max(1e-9)
@@ -169,6 +183,8 @@ fn with_patch_flipped(probe: &Template, step: usize) -> Template {
     let (bits, count) = (field.cells.len(), step + FIRST_PASS);
     let patches = 1 << count.ilog2();
     let start = (count - patches) * bits / patches;
-    field.cells[start..start + (bits / patches).max(1)].iter_mut().for_each(|cell| *cell = -*cell);
+    field.cells[start..start + (bits / patches).max(1)]
+        .iter_mut()
+        .for_each(|cell| *cell = -*cell);
     field.template()
 }

@@ -14,7 +14,13 @@ use crate::template::{Capture, Counts, Geometry};
 pub trait Attack: Send + Sync {
     /// Forges `attempts` probes for one record, in the geometry of a capture. Each is one trial,
     /// or for an adaptive attack the start of one.
-    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture>;
+    fn forge(
+        &self,
+        public: &Public,
+        target: &Target,
+        attempts: usize,
+        random: &mut Random,
+    ) -> Vec<Capture>;
 
     /// Forges for many records at once, for an attack that gains speed by it.
     fn forge_all(
@@ -24,7 +30,8 @@ pub trait Attack: Send + Sync {
         attempts: usize,
         bench: &mut Bench,
     ) -> Vec<Vec<Capture>> {
-        let forge = |target: &&Target| self.forge(public, target, attempts, &mut bench.random(target));
+        let forge =
+            |target: &&Target| self.forge(public, target, attempts, &mut bench.random(target));
         targets.iter().map(forge).collect()
     }
 
@@ -139,7 +146,11 @@ impl Public {
 
 impl Bench {
     pub(crate) fn new(seed: u64) -> Self {
-        Self { seed, kept: None, work: BTreeMap::new() }
+        Self {
+            seed,
+            kept: None,
+            work: BTreeMap::new(),
+        }
     }
 
     /// The generator for one record's forgeries.
@@ -149,20 +160,31 @@ impl Bench {
 
     /// Does `work`, or returns its result if the last work had the same `key`.
     pub fn keep<T: Any>(&mut self, key: u64, work: impl FnOnce(&Self) -> T) -> &T {
-        if !self.kept.as_ref().is_some_and(|(last, kept)| *last == key && kept.is::<T>()) {
+        if !self
+            .kept
+            .as_ref()
+            .is_some_and(|(last, kept)| *last == key && kept.is::<T>())
+        {
             self.kept = Some((key, Box::new(work(self))));
         }
-        self.kept.as_ref().and_then(|(_, kept)| kept.downcast_ref()).expect("it was just put there")
+        self.kept
+            .as_ref()
+            .and_then(|(_, kept)| kept.downcast_ref())
+            .expect("it was just put there")
     }
 }
 
 /// The objection of an attack that makes no filter responses to a scheme that reads them.
-pub(super) const BITS_ONLY: &str = "this scheme compares filter responses, and the attack varies only bits";
+pub(super) const BITS_ONLY: &str =
+    "this scheme compares filter responses, and the attack varies only bits";
 
 /// An adaptive attack with no queries would pass for a failed one.
 pub(super) fn check_budget(budget: usize) -> Result<(), String> {
     match budget {
-        0 => Err("`budget` must be at least 1; for an attack that makes no queries, use `Learned()`".into()),
+        0 => Err(
+            "`budget` must be at least 1; for an attack that makes no queries, use `Learned()`"
+                .into(),
+        ),
         _ => Ok(()),
     }
 }

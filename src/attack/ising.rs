@@ -46,7 +46,13 @@ impl Default for Ising {
 }
 
 impl Attack for Ising {
-    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture> {
+    fn forge(
+        &self,
+        public: &Public,
+        target: &Target,
+        attempts: usize,
+        random: &mut Random,
+    ) -> Vec<Capture> {
         let guesses = self.guess(public.geometry(), &[target], attempts * self.bags, random);
         self.vote(public.geometry(), &guesses)
     }
@@ -72,16 +78,25 @@ impl Attack for Ising {
         let guesses = bench.keep(fingerprint((model, chains, known)), |bench| {
             self.guess(geometry, targets, chains, &mut bench.random(targets[0]))
         });
-        guesses.chunks(chains * geometry.planes()).map(|guesses| self.vote(geometry, guesses)).collect()
+        guesses
+            .chunks(chains * geometry.planes())
+            .map(|guesses| self.vote(geometry, guesses))
+            .collect()
     }
 
     fn check(&self) -> Result<(), String> {
-        if ![self.vertical, self.horizontal].iter().all(|coupling| coupling.abs() <= 100.0) {
+        if ![self.vertical, self.horizontal]
+            .iter()
+            .all(|coupling| coupling.abs() <= 100.0)
+        {
             Err("`vertical` and `horizontal` must be from -100 to 100".into())
         } else if !(1..=1000).contains(&self.bags) {
             Err(format!("`bags` must be from 1 to 1000, not {}", self.bags))
         } else if !(1..=100_000).contains(&self.snapshots) {
-            Err(format!("`snapshots` must be from 1 to 100000, not {}", self.snapshots))
+            Err(format!(
+                "`snapshots` must be from 1 to 100000, not {}",
+                self.snapshots
+            ))
         } else {
             Ok(())
         }
@@ -96,7 +111,13 @@ impl Attack for Ising {
     }
 
     fn candidates(_: usize) -> Vec<Self> {
-        vec![Self::default(), Self { bags: 10, ..Self::default() }]
+        vec![
+            Self::default(),
+            Self {
+                bags: 10,
+                ..Self::default()
+            },
+        ]
     }
 }
 
@@ -109,40 +130,82 @@ impl Ising {
         chains: usize,
         random: &mut Random,
     ) -> Vec<Guess> {
-        let planes: Vec<Vec<Seeds>> = targets.iter().map(|target| seeds(&target.known())).collect();
-        let mut all: Vec<Cow<Seeds>> = Vec::with_capacity(targets.len() * chains * geometry.planes());
+        let planes: Vec<Vec<Seeds>> = targets
+            .iter()
+            .map(|target| seeds(&target.known()))
+            .collect();
+        let mut all: Vec<Cow<Seeds>> =
+            Vec::with_capacity(targets.len() * chains * geometry.planes());
         for (target, planes) in targets.iter().zip(&planes) {
-            let by_value = self.complement && target.clues.iter().any(|clue| clue.ones_elsewhere.is_some());
+            let by_value = self.complement
+                && target
+                    .clues
+                    .iter()
+                    .any(|clue| clue.ones_elsewhere.is_some());
             let mut free: Vec<Vec<usize>> = planes
                 .iter()
                 .map(|plane| (!&plane.fixed).indices().take_while(|_| by_value).collect())
                 .collect();
             for _ in 0..chains {
-                all.extend(planes.iter().zip(&mut free).map(|(plane, free)| match by_value {
-                    true => Cow::Owned(balanced(plane, free, random)),
-                    false => Cow::Borrowed(plane),
-                }));
+                all.extend(
+                    planes
+                        .iter()
+                        .zip(&mut free)
+                        .map(|(plane, free)| match by_value {
+                            true => Cow::Owned(balanced(plane, free, random)),
+                            false => Cow::Borrowed(plane),
+                        }),
+                );
             }
         }
-        let lattice = Lattice { rows: geometry.rows(), columns: geometry.columns() };
-        let Self { vertical, horizontal, proposals, snapshots, .. } = *self;
+        let lattice = Lattice {
+            rows: geometry.rows(),
+            columns: geometry.columns(),
+        };
+        let Self {
+            vertical,
+            horizontal,
+            proposals,
+            snapshots,
+            ..
+        } = *self;
         let all: Vec<&Seeds> = all.iter().map(AsRef::as_ref).collect();
-        sample(lattice, Sampling { vertical, horizontal, proposals, snapshots }, &all, random)
+        sample(
+            lattice,
+            Sampling {
+                vertical,
+                horizontal,
+                proposals,
+                snapshots,
+            },
+            &all,
+            random,
+        )
     }
 
     /// One forgery, with every bit valid, from each `bags` chains.
     fn vote(&self, geometry: Geometry, guesses: &[Guess]) -> Vec<Capture> {
         let forgery = |bag: &[Guess]| {
             let plane = |plane: usize| {
-                let votes =
-                    bag.iter().skip(plane).step_by(geometry.planes()).map(|guess| guess.by(self.estimate));
+                let votes = bag
+                    .iter()
+                    .skip(plane)
+                    .step_by(geometry.planes())
+                    .map(|guess| guess.by(self.estimate));
                 Bits::majority(&votes.collect::<Vec<_>>())
             };
             let planes: Vec<Bits> = (0..geometry.planes()).map(plane).collect();
-            Template::new(geometry, Bits::interleaved(&planes, geometry.rows()), Bits::ones(geometry.bits()))
-                .into()
+            Template::new(
+                geometry,
+                Bits::interleaved(&planes, geometry.rows()),
+                Bits::ones(geometry.bits()),
+            )
+            .into()
         };
-        guesses.chunks(self.bags * geometry.planes()).map(forgery).collect()
+        guesses
+            .chunks(self.bags * geometry.planes())
+            .map(forgery)
+            .collect()
     }
 }
 
@@ -150,7 +213,13 @@ impl Ising {
 fn seeds(known: &Template) -> Vec<Seeds> {
     let geometry = known.geometry();
     let blank = Bits::zeros(geometry.rows() * geometry.columns());
-    let mut planes = vec![Seeds { values: blank.clone(), fixed: blank }; geometry.planes()];
+    let mut planes = vec![
+        Seeds {
+            values: blank.clone(),
+            fixed: blank
+        };
+        geometry.planes()
+    ];
     for index in known.mask().indices() {
         let site = geometry.site(index);
         let at = site.column * geometry.rows() + site.row;

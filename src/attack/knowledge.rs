@@ -36,28 +36,45 @@ pub struct Target {
 impl Knowledge {
     /// The token under which overheard probes were rewritten, if it is known.
     pub fn token_of(&self, heard: &Overheard) -> Option<Secret> {
-        heard.token.or_else(|| self.references.get(&heard.version?)?.token)
+        heard
+            .token
+            .or_else(|| self.references.get(&heard.version?)?.token)
     }
 }
 
 impl Target {
     /// Works out what `knowledge` shows.
     pub fn new(scheme: &Scheme, record: u32, knowledge: Knowledge, own_token: Secret) -> Self {
-        let token = scheme.has_tokens().then(|| knowledge.token.unwrap_or(own_token));
+        let token = scheme
+            .has_tokens()
+            .then(|| knowledge.token.unwrap_or(own_token));
         let references = knowledge.references.values().rev();
         let probes = knowledge
             .probes
             .values()
             .rev()
             .flat_map(|heard| scheme.probe_clues(heard, knowledge.token_of(heard).or(token)));
-        let clues =
-            references.filter_map(|exposure| scheme.reference_clue(record, exposure, token)).chain(probes);
-        let (geometry, fingerprint) = (scheme.setting().geometry, fingerprint((record, &knowledge)));
-        Self { record, clues: clues.collect(), token, knowledge, fingerprint, geometry }
+        let clues = references
+            .filter_map(|exposure| scheme.reference_clue(record, exposure, token))
+            .chain(probes);
+        let (geometry, fingerprint) =
+            (scheme.setting().geometry, fingerprint((record, &knowledge)));
+        Self {
+            record,
+            clues: clues.collect(),
+            token,
+            knowledge,
+            fingerprint,
+            geometry,
+        }
     }
 
     /// Every known bit, each from the first clue that has it. The rest is masked.
     pub fn known(&self) -> Template {
-        self.clues.iter().fold(Template::blank(self.geometry), |known, clue| known.over(&clue.bits))
+        self.clues
+            .iter()
+            .fold(Template::blank(self.geometry), |known, clue| {
+                known.over(&clue.bits)
+            })
     }
 }

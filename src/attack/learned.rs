@@ -14,12 +14,20 @@ use crate::template::{Capture, Geometry};
 pub struct Learned {}
 
 impl Attack for Learned {
-    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture> {
+    fn forge(
+        &self,
+        public: &Public,
+        target: &Target,
+        attempts: usize,
+        random: &mut Random,
+    ) -> Vec<Capture> {
         if target.clues.is_empty() {
             return Wolf::default().forge(public, target, attempts, random);
         }
         let forger = Forger::new(public, &target.clues);
-        (0..attempts).map(|attempt| forger.forge(attempt, random).into()).collect()
+        (0..attempts)
+            .map(|attempt| forger.forge(attempt, random).into())
+            .collect()
     }
 
     fn learns(&self) -> bool {

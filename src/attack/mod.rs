@@ -92,7 +92,11 @@ macro_rules! methods {
 impl Method {
     /// The budget of `Strongest`.
     pub(crate) fn budget(&self) -> usize {
-        if let Self::Strongest(Strongest { budget }) = self { *budget } else { 0 }
+        if let Self::Strongest(Strongest { budget }) = self {
+            *budget
+        } else {
+            0
+        }
     }
 }
 

@@ -26,8 +26,15 @@ pub(super) struct Regression {
 
 impl Regression {
     pub fn new(public: &Public) -> Self {
-        let (texture, estimate) = (Texture::of(public.eyes()), Field::filled(public.geometry(), 0.0));
-        Self { texture, estimate, explained: Vec::new() }
+        let (texture, estimate) = (
+            Texture::of(public.eyes()),
+            Field::filled(public.geometry(), 0.0),
+        );
+        Self {
+            texture,
+            estimate,
+            explained: Vec::new(),
+        }
     }
 
     /// Takes a probe's agreement with the reference, in any one unit.
@@ -38,7 +45,10 @@ impl Regression {
         let probe = Field::of_template(probe);
         let prior = self.texture.covariance.with(&probe);
         let floor = NOISE * prior.dot(&probe).max(1.0);
-        let left = self.explained.iter().fold(prior, |left, part| left.plus(-part.dot(&probe), part));
+        let left = self
+            .explained
+            .iter()
+            .fold(prior, |left, part| left.plus(-part.dot(&probe), part));
         let variance = left.dot(&probe).max(0.0) + floor;
         let surprise = agreement - self.estimate.dot(&probe);
         self.estimate = self.estimate.plus(surprise / variance, &left);
@@ -58,6 +68,9 @@ impl Regression {
         let eye = eye.rolled(random.random_range(0..columns as i32) as isize);
         let nudge = self.texture.covariance.with(&Field::of_template(&eye));
         let ratio = self.estimate.dot(&self.estimate).max(1e-20) / nudge.dot(&nudge).max(1.0);
-        self.estimate.plus(STRAY * ratio.sqrt(), &nudge).signs().template()
+        self.estimate
+            .plus(STRAY * ratio.sqrt(), &nudge)
+            .signs()
+            .template()
     }
 }

@@ -13,13 +13,28 @@ use crate::template::{Capture, Geometry, Template};
 pub struct Replay {}
 
 impl Attack for Replay {
-    fn forge(&self, public: &Public, target: &Target, attempts: usize, _: &mut Random) -> Vec<Capture> {
+    fn forge(
+        &self,
+        public: &Public,
+        target: &Target,
+        attempts: usize,
+        _: &mut Random,
+    ) -> Vec<Capture> {
         // Clues have lost the filter responses, which some schemes read.
-        let batches = target.knowledge.probes.values().filter_map(|heard| heard.captured.as_ref());
-        let whole = batches.flat_map(|batch| (0..batch.len()).map(|probe| batch.capture(probe))).rev();
+        let batches = target
+            .knowledge
+            .probes
+            .values()
+            .filter_map(|heard| heard.captured.as_ref());
+        let whole = batches
+            .flat_map(|batch| (0..batch.len()).map(|probe| batch.capture(probe)))
+            .rev();
         let mut heard: Vec<Capture> = whole.take(attempts).collect();
         if heard.is_empty() {
-            let clues = target.clues.iter().filter(|clue| clue.source == Source::Probe);
+            let clues = target
+                .clues
+                .iter()
+                .filter(|clue| clue.source == Source::Probe);
             heard.extend(clues.take(attempts).map(|clue| clue.bits.clone().into()));
         }
         if heard.is_empty() {

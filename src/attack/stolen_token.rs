@@ -14,7 +14,13 @@ use crate::template::Capture;
 pub struct StolenToken {}
 
 impl Attack for StolenToken {
-    fn forge(&self, public: &Public, _: &Target, attempts: usize, random: &mut Random) -> Vec<Capture> {
+    fn forge(
+        &self,
+        public: &Public,
+        _: &Target,
+        attempts: usize,
+        random: &mut Random,
+    ) -> Vec<Capture> {
         let eyes = public.eyes().population();
         let mut below = |count: usize| random.random_range(0..count as u32) as usize;
         let stranger = |_| {
@@ -26,7 +32,8 @@ impl Attack for StolenToken {
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
         if scheme.has_tokens() {
-            (!access.tokens).then(|| "no token has been stolen; put `Leak(from: Tokens)` before it".into())
+            (!access.tokens)
+                .then(|| "no token has been stolen; put `Leak(from: Tokens)` before it".into())
         } else {
             Some("users hold no tokens".into())
         }

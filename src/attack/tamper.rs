@@ -41,7 +41,8 @@ impl Tampering {
     /// Says why it can't apply to a scheme.
     pub fn objection(self, scheme: &Scheme) -> Option<String> {
         let needs_mark = matches!(self, Self::CopyMark {} | Self::StripMark {});
-        (needs_mark && !scheme.has_mark()).then(|| "no watermark lies open in this scheme's silos".into())
+        (needs_mark && !scheme.has_mark())
+            .then(|| "no watermark lies open in this scheme's silos".into())
     }
 
     /// What to store, and the attacker's own probe if it is the one to log in. `occasion` holds the
@@ -56,8 +57,21 @@ impl Tampering {
     ) -> (Template, Option<Capture>) {
         let stored = scheme.as_stored(victim);
         let plant = |key: Option<Secret>, random: &mut Random| {
-            let (own, guess) = (invent(scheme.setting().geometry, random), Secret::draw(random));
-            (scheme.protect(&own, Occasion { key: key.or(Some(guess)), ..occasion }, random), Some(own))
+            let (own, guess) = (
+                invent(scheme.setting().geometry, random),
+                Secret::draw(random),
+            );
+            (
+                scheme.protect(
+                    &own,
+                    Occasion {
+                        key: key.or(Some(guess)),
+                        ..occasion
+                    },
+                    random,
+                ),
+                Some(own),
+            )
         };
         let mark = || {
             let unmarked = scheme.compared_clue(occasion.record, victim).bits;
@@ -69,7 +83,12 @@ impl Tampering {
             Self::CopyMark {} => {
                 let (planted, own) = plant(None, random);
                 let kept = mark().unwrap_or_else(|| Bits::random(stored.mask().len(), random));
-                (stored.restricted(&kept).over(&planted.restricted(stored.mask())), own)
+                (
+                    stored
+                        .restricted(&kept)
+                        .over(&planted.restricted(stored.mask())),
+                    own,
+                )
             }
             Self::StripMark {} => match mark() {
                 Some(mark) => (stored.restricted(&!&mark), None),
@@ -82,15 +101,26 @@ impl Tampering {
 
 /// Noise in the shape of a capture. Nothing checks that a stored template came from an eye.
 fn invent(geometry: Geometry, random: &mut Random) -> Capture {
-    let response: Box<[f32]> = (0..geometry.bits()).map(|_| random.random::<f32>() - 0.5).collect();
+    let response: Box<[f32]> = (0..geometry.bits())
+        .map(|_| random.random::<f32>() - 0.5)
+        .collect();
     let code = response.iter().map(|&part| part > 0.0).collect();
-    Capture { template: Template::new(geometry, code, Bits::ones(geometry.bits())), response: Some(response) }
+    Capture {
+        template: Template::new(geometry, code, Bits::ones(geometry.bits())),
+        response: Some(response),
+    }
 }
 
 fn damaged(stored: &Template, share: f64, random: &mut Random) -> Template {
     let mut valid: Vec<usize> = stored.mask().indices().collect();
     let count = ((share * valid.len() as f64).ceil() as usize).max(1);
-    let flips =
-        Bits::from_indices(stored.mask().len(), valid.partial_shuffle(random, count).0.iter().copied());
-    Template::new(stored.geometry(), stored.code() ^ &flips, stored.mask().clone())
+    let flips = Bits::from_indices(
+        stored.mask().len(),
+        valid.partial_shuffle(random, count).0.iter().copied(),
+    );
+    Template::new(
+        stored.geometry(),
+        stored.code() ^ &flips,
+        stored.mask().clone(),
+    )
 }

@@ -24,7 +24,9 @@ impl Attack for Wolf {
             Some(cycles) => Forger::plain_stripes(public, f64::from(cycles) + attempt as f64),
             None => Forger::wolf(public, attempt),
         };
-        (0..attempts).map(|attempt| forgery(attempt).into()).collect()
+        (0..attempts)
+            .map(|attempt| forgery(attempt).into())
+            .collect()
     }
 
     fn check(&self) -> Result<(), String> {

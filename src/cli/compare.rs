@@ -10,8 +10,10 @@ use crate::template::Metric;
 
 /// Score one pair of templates or images
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  irisilo compare 001_1_1.mat 001_1_2.mat\n  \
-                        irisilo compare 'eyes.npz#0' 'eyes.npz#3' --max-shift 15 --json")]
+#[command(
+    after_help = "Examples:\n  irisilo compare 001_1_1.mat 001_1_2.mat\n  \
+                        irisilo compare 'eyes.npz#0' 'eyes.npz#3' --max-shift 15 --json"
+)]
 pub struct Args {
     /// The template that is rolled. F.npz#3 picks one of several, counting from 0
     probe: String,
@@ -43,7 +45,12 @@ struct Comparison {
 
 /// Prints the pair's distance under every metric.
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let Args { probe: probe_name, reference: reference_name, max_shift, json } = args;
+    let Args {
+        probe: probe_name,
+        reference: reference_name,
+        max_shift,
+        json,
+    } = args;
     let (probe, reference) = (load_one(&probe_name)?, load_one(&reference_name)?);
     let geometry = probe.geometry();
     ensure!(
@@ -80,9 +87,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 impl Comparison {
     fn print(&self, out: &mut impl Write) -> io::Result<()> {
         let Some(shift) = self.best_shift else {
-            return writeln!(out, "no match: no bit is valid in both templates at any shift");
+            return writeln!(
+                out,
+                "no match: no bit is valid in both templates at any shift"
+            );
         };
-        writeln!(out, "best shift {shift}: {} of {} jointly valid bits differ", self.differing, self.valid)?;
+        writeln!(
+            out,
+            "best shift {shift}: {} of {} jointly valid bits differ",
+            self.differing, self.valid
+        )?;
         for (metric, score) in [
             ("Hamming", self.hamming),
             ("ModifiedHamming", self.modified_hamming),

@@ -34,11 +34,27 @@ fn within(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
 
 /// Encodes every image that can be acquired, and lists the rest.
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let Args { images, out, rows, columns, overlays } = args;
+    let Args {
+        images,
+        out,
+        rows,
+        columns,
+        overlays,
+    } = args;
     check_output(&out)?;
-    let options = LoadOptions { rows, columns, overlays, images_only: true };
+    let options = LoadOptions {
+        rows,
+        columns,
+        overlays,
+        images_only: true,
+    };
     let gallery = source::gallery(&images, &options)?;
-    let written = write_npz(&out, gallery.geometry, &gallery.eyes)
-        .inspect_err(|_| options.overlays.as_deref().into_iter().for_each(discard_overlays))?;
+    let written = write_npz(&out, gallery.geometry, &gallery.eyes).inspect_err(|_| {
+        options
+            .overlays
+            .as_deref()
+            .into_iter()
+            .for_each(discard_overlays)
+    })?;
     Ok(source::report_written(&out, written)?)
 }

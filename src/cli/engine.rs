@@ -54,13 +54,23 @@ impl Engine {
         let logger = logger.without_time().with_level(false).with_target(false);
         // A program that calls this command line may have a subscriber already, and then keeps it.
         let _ = if self.trace_json {
-            logger.json().flatten_event(true).with_span_list(false).try_init()
+            logger
+                .json()
+                .flatten_event(true)
+                .with_span_list(false)
+                .try_init()
         } else {
             logger.try_init()
         };
-        let mut options = Options { registry, trace, ..Options::default() };
+        let mut options = Options {
+            registry,
+            trace,
+            ..Options::default()
+        };
         options.jobs = self.jobs.map_or(options.jobs, usize::from);
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build_global();
+        let _ = rayon::ThreadPoolBuilder::new()
+            .num_threads(options.jobs)
+            .build_global();
         if !tracing::enabled!(target: "irisilo::event", tracing::Level::DEBUG) {
             options.progress = progress();
         }
@@ -92,7 +102,17 @@ fn actor(name: &str) -> Result<Actor, String> {
         .strip_prefix("silo")
         .and_then(|number| number.trim_matches(['(', ')', ' ']).parse().ok())
         .map(Actor::Silo);
-    let others = [Actor::Authority, Actor::Tally, Actor::Terminal, Actor::Attacker, Actor::World];
-    let named = silo.or(others.into_iter().find(|actor| actor.to_string().to_lowercase() == name));
-    named.ok_or_else(|| "the actors are Authority, Tally, Terminal, Attacker, World and Silo(N)".into())
+    let others = [
+        Actor::Authority,
+        Actor::Tally,
+        Actor::Terminal,
+        Actor::Attacker,
+        Actor::World,
+    ];
+    let named = silo.or(others
+        .into_iter()
+        .find(|actor| actor.to_string().to_lowercase() == name));
+    named.ok_or_else(|| {
+        "the actors are Authority, Tally, Terminal, Attacker, World and Silo(N)".into()
+    })
 }

@@ -38,7 +38,11 @@ pub struct Args {
 
 pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
     if let Some(out) = args.out.as_ref() {
-        ensure!(!out.exists(), "{} exists, and nothing is overwritten", out.display());
+        ensure!(
+            !out.exists(),
+            "{} exists, and nothing is overwritten",
+            out.display()
+        );
     }
     let options = args.engine.start(registry);
     for scenario in find(&args.scenario)? {
@@ -49,9 +53,16 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         };
         let (name, explored) = (scenario.name(), scenario.explore(search, &options)?);
         let Some(found) = explored.counterexample else {
-            let faults: Vec<String> =
-                explored.faults.iter().map(|(fault, count)| format!("{fault} {count}")).collect();
-            let faults = if faults.is_empty() { "none".into() } else { faults.join(", ") };
+            let faults: Vec<String> = explored
+                .faults
+                .iter()
+                .map(|(fault, count)| format!("{fault} {count}"))
+                .collect();
+            let faults = if faults.is_empty() {
+                "none".into()
+            } else {
+                faults.join(", ")
+            };
             print(&format!(
                 "{name}: no violation in {}. Faults that struck mid-request: {faults}.\n",
                 plural(explored.sound_runs, "run")
@@ -64,10 +75,17 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
             plural(found.steps() as u64, "step"),
             found.to_ron()
         ))?;
-        let path =
-            save(&found.to_ron(), args.out.as_deref()).context("the counterexample could not be saved")?;
-        print(&format!("To repeat the failure: irisilo run {}\n", quoted(&path.to_string_lossy())))?;
-        let Search { runs, seed, records } = search;
+        let path = save(&found.to_ron(), args.out.as_deref())
+            .context("the counterexample could not be saved")?;
+        print(&format!(
+            "To repeat the failure: irisilo run {}\n",
+            quoted(&path.to_string_lossy())
+        ))?;
+        let Search {
+            runs,
+            seed,
+            records,
+        } = search;
         print(&format!(
             "To repeat the search:  irisilo explore {} --runs {runs} --seed {seed} --records {records}\n",
             quoted(name)

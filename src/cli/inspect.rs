@@ -45,7 +45,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     let out = &mut io::stdout().lock();
     if args.json {
-        writeln!(out, "{}", serde_json::to_string(&Inspection { statistics, fit })?)?;
+        writeln!(
+            out,
+            "{}",
+            serde_json::to_string(&Inspection { statistics, fit })?
+        )?;
     } else {
         write!(out, "{statistics}")?;
         fit.map_or(Ok(()), |model| writeln!(out, "\n{model}"))?;

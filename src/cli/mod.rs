@@ -104,7 +104,13 @@ pub fn main(registry: Registry) -> ExitCode {
         }
         Err(error) => {
             warn(&format!("error: {error:#}"));
-            ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Breakdown(_))) { 1 } else { 2 })
+            ExitCode::from(
+                if matches!(error.downcast_ref(), Some(Error::Breakdown(_))) {
+                    1
+                } else {
+                    2
+                },
+            )
         }
     }
 }

@@ -27,14 +27,23 @@ pub struct Args {
 
 pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
     let (options, mut scenarios, mut held) = (args.engine.start(registry), Vec::new(), true);
-    for scenario in args.scenarios.iter().map(find).collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
+    for scenario in args
+        .scenarios
+        .iter()
+        .map(find)
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter()
+        .flatten()
+    {
         ensure!(
             Path::new(scenario.name()).is_file(),
             "{} is built in; copy it with `irisilo new` first",
             scenario.name()
         );
         let mut unpinned = scenario.clone();
-        unpinned.expect.retain(|expectation| !matches!(expectation, Expectation::Digest(_)));
+        unpinned
+            .expect
+            .retain(|expectation| !matches!(expectation, Expectation::Digest(_)));
         scenarios.push((unpinned.plan(&options)?, scenario));
     }
     for (plan, scenario) in scenarios {
@@ -43,9 +52,17 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         if results.passed {
             rewrite(&scenario, &results.digest)
                 .with_context(|| format!("{} was not changed", scenario.name()))?;
-            print(&format!("{}: pinned to {}\n", scenario.name(), results.digest))?;
+            print(&format!(
+                "{}: pinned to {}\n",
+                scenario.name(),
+                results.digest
+            ))?;
         } else {
-            print(&format!("{}{}: not pinned, because it fails\n", table(&results), scenario.name()))?;
+            print(&format!(
+                "{}{}: not pinned, because it fails\n",
+                table(&results),
+                scenario.name()
+            ))?;
         }
     }
     Ok(held)
@@ -55,12 +72,23 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
 fn rewrite(scenario: &Scenario, digest: &str) -> anyhow::Result<()> {
     let path = fs::canonicalize(scenario.name())?;
     let (old, pinned) = (fs::read_to_string(&path)?, scenario.pinned(digest));
-    ensure!(Scenario::parse(&old)?.pinned(digest) == pinned, "it was edited during the run");
-    let new = format!("{}{pinned}", if old.starts_with('\u{feff}') { "\u{feff}" } else { "" });
+    ensure!(
+        Scenario::parse(&old)?.pinned(digest) == pinned,
+        "it was edited during the run"
+    );
+    let new = format!(
+        "{}{pinned}",
+        if old.starts_with('\u{feff}') {
+            "\u{feff}"
+        } else {
+            ""
+        }
+    );
     if new != old {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
         file.write_all(new.as_bytes())?;
-        file.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
+        file.as_file()
+            .set_permissions(fs::metadata(&path)?.permissions())?;
         file.persist(&path)?;
     }
     Ok(())

@@ -23,7 +23,13 @@ pub struct Args {
 
 pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
     // A run that was large enough to need shards may still be replayed by someone patient.
-    let replayed = replay(&args.folder, &Options { shards: usize::MAX, ..args.engine.start(registry) })?;
+    let replayed = replay(
+        &args.folder,
+        &Options {
+            shards: usize::MAX,
+            ..args.engine.start(registry)
+        },
+    )?;
     print(&replayed.to_string())?;
     let confirmed = matches!(replayed, Replay::Confirmed { .. });
     if !confirmed {

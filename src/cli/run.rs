@@ -63,34 +63,48 @@ enum Job {
 
 impl Selection {
     pub fn scenarios(&self) -> Result<Vec<Scenario>, Error> {
-        let found = self.scenarios.iter().map(find).collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
-        let found = found
-            .map(|scenario| Scenario { risk_limit: self.risk_limit.or(scenario.risk_limit), ..scenario });
+        let found = self
+            .scenarios
+            .iter()
+            .map(find)
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .flatten();
+        let found = found.map(|scenario| Scenario {
+            risk_limit: self.risk_limit.or(scenario.risk_limit),
+            ..scenario
+        });
         let seeded = found.map(|scenario| match self.seed {
             Some(seed) => scenario.with_seed(seed),
             None => scenario,
         });
         match &self.population {
-            Some(path) => seeded.map(|scenario| scenario.with_population(path)).collect(),
+            Some(path) => seeded
+                .map(|scenario| scenario.with_population(path))
+                .collect(),
             None => Ok(seeded.collect()),
         }
     }
 
     /// The command that runs one of the scenarios again.
     fn again(&self, name: &str) -> String {
-        let seed = self.seed.map_or(String::new(), |seed| format!(" --seed {seed}"));
-        let population = self
-            .population
-            .as_ref()
-            .map_or(String::new(), |path| format!(" --population {}", quoted(&path.to_string_lossy())));
+        let seed = self
+            .seed
+            .map_or(String::new(), |seed| format!(" --seed {seed}"));
+        let population = self.population.as_ref().map_or(String::new(), |path| {
+            format!(" --population {}", quoted(&path.to_string_lossy()))
+        });
         format!("irisilo run {}{seed}{population}", quoted(name))
     }
 }
 
 pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
     let shards = args.shard.map_or(1, |shard| shard.count);
-    let options =
-        Options { shards, show_real_templates: args.show_real_templates, ..args.engine.start(registry) };
+    let options = Options {
+        shards,
+        show_real_templates: args.show_real_templates,
+        ..args.engine.start(registry)
+    };
     let scenarios = args.selection.scenarios()?;
     ensure!(
         args.shard.is_none() || scenarios.len() == 1,
@@ -100,20 +114,36 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
     // Everything is checked before anything runs.
     let job = |(scenario, folder): (&Scenario, PathBuf)| {
         let plan = scenario.plan(&options)?;
-        if args.out.is_some() { Destination::new(plan, folder).map(Job::Save) } else { Ok(Job::Print(plan)) }
+        if args.out.is_some() {
+            Destination::new(plan, folder).map(Job::Save)
+        } else {
+            Ok(Job::Print(plan))
+        }
     };
     let folders = folders(args.out.as_deref().unwrap_or(Path::new("")), &scenarios);
-    let jobs: Vec<Job> = scenarios.iter().zip(folders).map(job).collect::<Result<_, _>>()?;
+    let jobs: Vec<Job> = scenarios
+        .iter()
+        .zip(folders)
+        .map(job)
+        .collect::<Result<_, _>>()?;
     let (mut held, mut rows) = (true, Vec::new());
     for (at, (scenario, job)) in scenarios.iter().zip(jobs).enumerate() {
-        let again = || warn(&format!("To repeat this: {}", args.selection.again(scenario.name())));
+        let again = || {
+            warn(&format!(
+                "To repeat this: {}",
+                args.selection.again(scenario.name())
+            ))
+        };
         let results = match (job, args.shard) {
             (Job::Print(plan), _) => plan.run(&options),
             (Job::Save(destination), None) => destination.run(&options),
             (Job::Save(destination), Some(shard)) => {
                 let simulations = destination.run_shard(shard, &options)?;
                 let simulations = report::plural(simulations as u64, "simulation");
-                warn(&format!("Shard {}/{} is done, with {simulations}.", shard.index, shard.count));
+                warn(&format!(
+                    "Shard {}/{} is done, with {simulations}.",
+                    shard.index, shard.count
+                ));
                 continue;
             }
         };
@@ -128,18 +158,30 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
             again();
         }
         held &= results.passed;
-        rows.extend(results.rows.into_iter().filter(|row| row.published.is_some()));
+        rows.extend(
+            results
+                .rows
+                .into_iter()
+                .filter(|row| row.published.is_some()),
+        );
     }
-    if let Some(summary) = report::against_published(&rows).filter(|_| scenarios.len() > 1 && !args.json) {
+    if let Some(summary) =
+        report::against_published(&rows).filter(|_| scenarios.len() > 1 && !args.json)
+    {
         print(&format!("\nAll scenarios together. {summary}\n"))?;
     }
     Ok(held)
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
-    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let (number, whole) = text
+        .trim()
+        .strip_suffix('%')
+        .map_or((text, 1.0), |number| (number, 100.0));
     let share = number.trim().parse().ok().map(|number: f64| number / whole);
-    share.filter(|share| (0.0..=1.0).contains(share)).ok_or("give a share from 0 to 1, such as 0.05, or 5%")
+    share
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("give a share from 0 to 1, such as 0.05, or 5%")
 }
 
 /// With JSON on stdout, what a person should know goes to stderr.
@@ -155,10 +197,31 @@ pub fn show(results: &Results, json: bool) -> io::Result<()> {
 fn folders(out: &Path, scenarios: &[Scenario]) -> Vec<PathBuf> {
     let mut taken = BTreeSet::new();
     let folder = |scenario: &Scenario| {
-        let stem = Path::new(scenario.name()).file_stem().unwrap_or_default().to_string_lossy();
-        let stem = if stem.starts_with('.') { format!("_{stem}") } else { stem.into() };
-        let mut names = (1..).map(|copy| if copy == 1 { stem.clone() } else { format!("{stem}-{copy}") });
-        out.join(names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default())
+        let stem = Path::new(scenario.name())
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let stem = if stem.starts_with('.') {
+            format!("_{stem}")
+        } else {
+            stem.into()
+        };
+        let mut names = (1..).map(|copy| {
+            if copy == 1 {
+                stem.clone()
+            } else {
+                format!("{stem}-{copy}")
+            }
+        });
+        out.join(
+            names
+                .find(|name| taken.insert(name.to_lowercase()))
+                .unwrap_or_default(),
+        )
     };
-    if scenarios.len() == 1 { vec![out.into()] } else { scenarios.iter().map(folder).collect() }
+    if scenarios.len() == 1 {
+        vec![out.into()]
+    } else {
+        scenarios.iter().map(folder).collect()
+    }
 }

@@ -21,13 +21,25 @@ pub(super) fn population(source: &Path) -> anyhow::Result<Population> {
     let scenarios = scenario::find(source)?;
     let [scenario] = &scenarios[..] else {
         let names: Vec<_> = scenarios.iter().map(Scenario::name).collect();
-        anyhow::bail!("that is a group of scenarios; name one of {}", names.join(", "));
+        anyhow::bail!(
+            "that is a group of scenarios; name one of {}",
+            names.join(", ")
+        );
     };
     match &scenario.population {
         Eyes::Synthetic(_) => Ok(scenario.population(&Options::default())?),
-        &Eyes::Files { ref path, rows, columns, .. } => from_files(
+        &Eyes::Files {
+            ref path,
+            rows,
+            columns,
+            ..
+        } => from_files(
             &source.with_file_name("").join(path),
-            LoadOptions { rows, columns, ..LoadOptions::default() },
+            LoadOptions {
+                rows,
+                columns,
+                ..LoadOptions::default()
+            },
         ),
     }
 }
@@ -35,13 +47,23 @@ pub(super) fn population(source: &Path) -> anyhow::Result<Population> {
 /// Loads files, and says what was understood.
 pub(super) fn gallery(path: &Path, options: &LoadOptions) -> anyhow::Result<Gallery> {
     let progress = progress();
-    let loaded = population::load(path, options, &|done, total| progress("Loading", done, total))?;
+    let loaded = population::load(path, options, &|done, total| {
+        progress("Loading", done, total)
+    })?;
     warn(&loaded.notes.join("\n"));
     Ok(loaded.gallery)
 }
 
 /// Says on stdout what an archive holds.
 pub(super) fn report_written(out: &Path, written: Written) -> io::Result<()> {
-    let arrays = if written.responses { "code, mask, eye, response" } else { "code, mask, eye" };
-    print(&format!("wrote {} (templates: {}; arrays: {arrays})\n", out.display(), written.templates))
+    let arrays = if written.responses {
+        "code, mask, eye, response"
+    } else {
+        "code, mask, eye"
+    };
+    print(&format!(
+        "wrote {} (templates: {}; arrays: {arrays})\n",
+        out.display(),
+        written.templates
+    ))
 }

@@ -18,28 +18,49 @@ impl Bch {
         let dimensions = Self::dimensions(length)?.into_iter();
         let field = Field::new(length.ilog2() as usize + 1)?;
         let cosets = cosets(field.order());
-        require(&format!("the dimension of a BCH code of length {length}"), dimension, dimensions.clone())?;
-        let used = dimensions.take_while(|&possible| possible >= dimension).count();
+        require(
+            &format!("the dimension of a BCH code of length {length}"),
+            dimension,
+            dimensions.clone(),
+        )?;
+        let used = dimensions
+            .take_while(|&possible| possible >= dimension)
+            .count();
         let mut generator = vec![1];
         for coset in &cosets[..used] {
             let minimal = field.with_roots(coset.iter().map(|&exponent| field.power(exponent)));
             let mut product = vec![0; generator.len() + coset.len()];
             for at in (0..minimal.len()).filter(|&at| minimal[at] == 1) {
-                product[at..].iter_mut().zip(&generator).for_each(|(sum, bit)| *sum ^= bit);
+                product[at..]
+                    .iter_mut()
+                    .zip(&generator)
+                    .for_each(|(sum, bit)| *sum ^= bit);
             }
             generator = product;
         }
         let run = cosets.get(used).map_or(field.order(), |next| next[0]) - 1;
-        Ok(Self { field, length, generator, run })
+        Ok(Self {
+            field,
+            length,
+            generator,
+            run,
+        })
     }
 
     /// The dimensions that exist at one length, falling.
     pub fn dimensions(length: usize) -> Result<Vec<usize>, CodeError> {
-        require("the length of a BCH code", length, 3..=usize::from(u16::MAX))?;
-        let dimensions = cosets((2 << length.ilog2()) - 1).into_iter().scan(length, |left, coset| {
-            *left = left.saturating_sub(coset.len());
-            Some(*left).filter(|&left| left > 0)
-        });
+        require(
+            "the length of a BCH code",
+            length,
+            3..=usize::from(u16::MAX),
+        )?;
+        let dimensions =
+            cosets((2 << length.ilog2()) - 1)
+                .into_iter()
+                .scan(length, |left, coset| {
+                    *left = left.saturating_sub(coset.len());
+                    Some(*left).filter(|&left| left > 0)
+                });
         Ok(dimensions.collect())
     }
 }
@@ -47,9 +68,16 @@ impl Bch {
 /// The exponents from 1 to `order - 1`, grouped by doubling. Each group starts with its lowest.
 fn cosets(order: usize) -> Vec<Vec<usize>> {
     let coset = |first: usize| -> Vec<usize> {
-        std::iter::successors(Some(first), |at| Some(2 * at % order).filter(|&at| at != first)).collect()
+        std::iter::successors(Some(first), |at| {
+            Some(2 * at % order).filter(|&at| at != first)
+        })
+        .collect()
     };
-    (1..order).step_by(2).map(coset).filter(|coset| coset.iter().all(|&at| at >= coset[0])).collect()
+    (1..order)
+        .step_by(2)
+        .map(coset)
+        .filter(|coset| coset.iter().all(|&at| at >= coset[0]))
+        .collect()
 }
 
 impl BinaryCode for Bch {
@@ -68,7 +96,10 @@ impl BinaryCode for Bch {
     fn encode(&self, message: &[bool]) -> Vec<bool> {
         assert_eq!(message.len(), self.dimension());
         let message: Vec<u16> = message.iter().map(|&bit| bit.into()).collect();
-        errata::systematic(self.field, &self.generator, &message).into_iter().map(|bit| bit == 1).collect()
+        errata::systematic(self.field, &self.generator, &message)
+            .into_iter()
+            .map(|bit| bit == 1)
+            .collect()
     }
 
     fn decode(&self, word: &[Option<bool>]) -> Option<Vec<bool>> {
@@ -77,7 +108,12 @@ impl BinaryCode for Bch {
         }
         let field = self.field;
         let mut odd = vec![0; self.run / 2];
-        for (exponent, _) in word.iter().rev().enumerate().filter(|(_, bit)| **bit == Some(true)) {
+        for (exponent, _) in word
+            .iter()
+            .rev()
+            .enumerate()
+            .filter(|(_, bit)| **bit == Some(true))
+        {
             let place = field.power(exponent);
             field.add_progression(&mut odd, place, field.multiply(place, place));
         }
@@ -90,6 +126,11 @@ impl BinaryCode for Bch {
         let word: Vec<Option<u16>> = word.iter().map(|bit| bit.map(u16::from)).collect();
         let corrected = errata::correct(field, &word, &syndromes)?;
         let binary = corrected.iter().all(|&symbol| symbol <= 1);
-        binary.then(|| corrected[..self.dimension()].iter().map(|&bit| bit == 1).collect())
+        binary.then(|| {
+            corrected[..self.dimension()]
+                .iter()
+                .map(|&bit| bit == 1)
+                .collect()
+        })
     }
 }

@@ -14,10 +14,17 @@ impl HadamardReedSolomon {
     pub fn new(block_bits: usize, blocks: usize, key_bits: usize) -> Result<Self, CodeError> {
         let inner = Hadamard::new(block_bits)?;
         let width = inner.dimension();
-        require(&format!("the number of blocks of {block_bits} bits"), blocks, 1..2 * block_bits)?;
+        require(
+            &format!("the number of blocks of {block_bits} bits"),
+            blocks,
+            1..2 * block_bits,
+        )?;
         let what = format!("the number of key bits in {blocks} blocks of {block_bits} bits");
         require(&what, key_bits, (1..=blocks).map(|symbols| symbols * width))?;
-        Ok(Self { inner, outer: ReedSolomon::new(width, blocks, key_bits / width)? })
+        Ok(Self {
+            inner,
+            outer: ReedSolomon::new(width, blocks, key_bits / width)?,
+        })
     }
 
     /// The code of each block.
@@ -33,7 +40,12 @@ impl HadamardReedSolomon {
     /// The key behind one symbol per block, where `None` is an erased block.
     pub fn decode_symbols(&self, symbols: &[Option<u16>]) -> Option<Vec<bool>> {
         let message = self.outer.decode(symbols)?;
-        Some(message.into_iter().flat_map(|symbol| to_bits(symbol, self.inner.dimension())).collect())
+        Some(
+            message
+                .into_iter()
+                .flat_map(|symbol| to_bits(symbol, self.inner.dimension()))
+                .collect(),
+        )
     }
 }
 
@@ -53,8 +65,15 @@ impl BinaryCode for HadamardReedSolomon {
 
     fn encode(&self, message: &[bool]) -> Vec<bool> {
         assert_eq!(message.len(), self.dimension());
-        let symbols: Vec<u16> = message.chunks(self.inner.dimension()).map(to_symbol).collect();
-        self.outer.encode(&symbols).into_iter().flat_map(|symbol| self.inner.codeword(symbol)).collect()
+        let symbols: Vec<u16> = message
+            .chunks(self.inner.dimension())
+            .map(to_symbol)
+            .collect();
+        self.outer
+            .encode(&symbols)
+            .into_iter()
+            .flat_map(|symbol| self.inner.codeword(symbol))
+            .collect()
     }
 
     fn decode(&self, word: &[Option<bool>]) -> Option<Vec<bool>> {

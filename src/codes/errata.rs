@@ -41,7 +41,9 @@ pub(super) fn locator(field: &Field, syndromes: &[u16], erased: &[u16]) -> Optio
 /// `a^1 ... a^syndromes.len()`. `syndromes` are the word's values there, with erasures as 0.
 pub(super) fn correct(field: &Field, word: &[Option<u16>], syndromes: &[u16]) -> Option<Vec<u16>> {
     let last = word.len() - 1;
-    let erased = (0..word.len()).filter(|&at| word[at].is_none()).map(|at| field.power(last - at));
+    let erased = (0..word.len())
+        .filter(|&at| word[at].is_none())
+        .map(|at| field.power(last - at));
     let locator = locator(field, syndromes, &erased.collect::<Vec<_>>())?;
     let degree = locator.len() - 1;
 
@@ -50,25 +52,36 @@ pub(super) fn correct(field: &Field, word: &[Option<u16>], syndromes: &[u16]) ->
     for (exponent, &coefficient) in locator.iter().rev().enumerate() {
         field.add_progression(&mut values, coefficient, field.power(exponent));
     }
-    let roots: Vec<usize> = (0..word.len()).filter(|&exponent| values[exponent] == 0).collect();
+    let roots: Vec<usize> = (0..word.len())
+        .filter(|&exponent| values[exponent] == 0)
+        .collect();
     if roots.len() != degree {
         return None;
     }
 
     // Forney's formula. In characteristic 2 a derivative keeps only the odd powers.
-    let evaluator: Vec<u16> = (0..degree).map(|at| convolved(field, &locator, &syndromes[..=at])).collect();
+    let evaluator: Vec<u16> = (0..degree)
+        .map(|at| convolved(field, &locator, &syndromes[..=at]))
+        .collect();
     let mut corrected: Vec<u16> = word.iter().map(|symbol| symbol.unwrap_or(0)).collect();
     for exponent in roots {
         let inverse = field.power(field.order() - exponent);
-        let slope = field.horner(locator[1..].iter().step_by(2).rev(), field.multiply(inverse, inverse));
-        corrected[last - exponent] ^= field.divide(field.horner(evaluator.iter().rev(), inverse), slope);
+        let slope = field.horner(
+            locator[1..].iter().step_by(2).rev(),
+            field.multiply(inverse, inverse),
+        );
+        corrected[last - exponent] ^=
+            field.divide(field.horner(evaluator.iter().rev(), inverse), slope);
     }
     Some(corrected)
 }
 
 /// The last term of the convolution of `locator` with `syndromes` that needs no later syndrome.
 fn convolved(field: &Field, locator: &[u16], syndromes: &[u16]) -> u16 {
-    locator.iter().zip(syndromes.iter().rev()).fold(0, |sum, (&a, &b)| sum ^ field.multiply(a, b))
+    locator
+        .iter()
+        .zip(syndromes.iter().rev())
+        .fold(0, |sum, (&a, &b)| sum ^ field.multiply(a, b))
 }
 
 /// `message` followed by the check symbols that make it a multiple of the monic `generator`.

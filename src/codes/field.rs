@@ -30,15 +30,25 @@ impl Field {
             let times_x = |&value: &usize| {
                 Some((value << 1) ^ ((value >> (bits - 1)) * modulus)).filter(|&next| next != 1)
             };
-            std::iter::successors(Some(1), times_x).map(|value| value as u16).collect()
+            std::iter::successors(Some(1), times_x)
+                .map(|value| value as u16)
+                .collect()
         };
         let mut cycles = (order + 2..).step_by(2).map(cycle);
-        let mut powers = cycles.find(|cycle| cycle.len() == order).expect("every degree has a primitive");
+        let mut powers = cycles
+            .find(|cycle| cycle.len() == order)
+            .expect("every degree has a primitive");
         let mut logarithms = vec![2 * order as u32; order + 1];
-        (0..).zip(&powers).for_each(|(exponent, &power)| logarithms[usize::from(power)] = exponent);
+        (0..)
+            .zip(&powers)
+            .for_each(|(exponent, &power)| logarithms[usize::from(power)] = exponent);
         powers.extend_from_within(..);
         powers.resize(4 * order + 1, 0);
-        Self { bits, powers, logarithms }
+        Self {
+            bits,
+            powers,
+            logarithms,
+        }
     }
 
     /// Bits in an element.
@@ -75,7 +85,9 @@ impl Field {
 
     /// The product of all `factors`.
     pub(super) fn product(&self, mut factors: impl Iterator<Item = u16>) -> u16 {
-        let sum = factors.try_fold(0, |sum, factor| (factor != 0).then(|| sum + self.logarithm(factor)));
+        let sum = factors.try_fold(0, |sum, factor| {
+            (factor != 0).then(|| sum + self.logarithm(factor))
+        });
         sum.map_or(0, |exponent| self.power(exponent))
     }
 
@@ -84,7 +96,8 @@ impl Field {
         if value == 0 || ratio == 0 {
             return sums.iter_mut().take(1).for_each(|first| *first ^= value);
         }
-        let (mut exponent, step, order) = (self.logarithm(value), self.logarithm(ratio), self.order());
+        let (mut exponent, step, order) =
+            (self.logarithm(value), self.logarithm(ratio), self.order());
         for sum in sums {
             *sum ^= self.powers[exponent];
             exponent += step;
@@ -94,12 +107,20 @@ impl Field {
 
     /// Adds `factor * terms[j]` to each `sums[j]`.
     pub(super) fn add_multiple(&self, sums: &mut [u16], terms: &[u16], factor: u16) {
-        sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum ^= self.multiply(term, factor));
+        sums.iter_mut()
+            .zip(terms)
+            .for_each(|(sum, &term)| *sum ^= self.multiply(term, factor));
     }
 
     /// The value at `x` of the polynomial whose coefficients come highest first.
-    pub(super) fn horner<'a>(&self, coefficients: impl IntoIterator<Item = &'a u16>, x: u16) -> u16 {
-        coefficients.into_iter().fold(0, |value, coefficient| self.multiply(value, x) ^ coefficient)
+    pub(super) fn horner<'a>(
+        &self,
+        coefficients: impl IntoIterator<Item = &'a u16>,
+        x: u16,
+    ) -> u16 {
+        coefficients.into_iter().fold(0, |value, coefficient| {
+            self.multiply(value, x) ^ coefficient
+        })
     }
 
     /// The product of `x - root` over all `roots`, highest coefficient first.

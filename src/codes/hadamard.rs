@@ -14,7 +14,11 @@ pub struct Hadamard {
 impl Hadamard {
     /// The code whose `length` is a power of two from 2 to 16,384.
     pub fn new(length: usize) -> Result<Self, CodeError> {
-        require("the length of a Hadamard code", length, (1..=14).map(|order| 1 << order))?;
+        require(
+            "the length of a Hadamard code",
+            length,
+            (1..=14).map(|order| 1 << order),
+        )?;
         Ok(Self { length })
     }
 
@@ -44,7 +48,9 @@ impl Hadamard {
     pub(super) fn read(self, bit: impl Fn(usize) -> bool) -> u16 {
         let inverted = bit(0);
         let places = (0..self.length.ilog2()).rev();
-        places.fold(inverted.into(), |symbol, place| symbol << 1 | u16::from(bit(1 << place) != inverted))
+        places.fold(inverted.into(), |symbol, place| {
+            symbol << 1 | u16::from(bit(1 << place) != inverted)
+        })
     }
 }
 
@@ -77,7 +83,9 @@ fn nearest_each<S: Simd>(_: S, length: usize, blocks: &[Option<bool>]) -> Vec<Op
 /// The fast Walsh-Hadamard transform of each stretch of `line` values. The table ends up transposed.
 #[inline(always)]
 pub(super) fn transform(table: &mut Vec<i16>, spare: &mut Vec<i16>, line: usize) {
-    stages(table, spare, line, |a, b| (a.wrapping_add(b), a.wrapping_sub(b)));
+    stages(table, spare, line, |a, b| {
+        (a.wrapping_add(b), a.wrapping_sub(b))
+    });
 }
 
 /// Each stage joins neighbours and moves the lowest bit of the index to the top. Every stage is

@@ -66,7 +66,11 @@ pub struct CodeError {
 }
 
 fn list(values: &[usize]) -> String {
-    values.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ")
+    values
+        .iter()
+        .map(usize::to_string)
+        .collect::<Vec<_>>()
+        .join(" or ")
 }
 
 /// Checks that `given` is among the `possible` values, of which there is at least one.
@@ -80,7 +84,11 @@ pub(crate) fn require(
         return Ok(());
     }
     let above = possible.filter(|&value| value > given).min();
-    Err(CodeError { what: what.to_owned(), given, nearest: below.into_iter().chain(above).collect() })
+    Err(CodeError {
+        what: what.to_owned(),
+        given,
+        nearest: below.into_iter().chain(above).collect(),
+    })
 }
 
 /// Shannon's bound on the key that any code of `length` bits can carry through so many erasures
@@ -90,14 +98,22 @@ pub fn capacity_bits(length: usize, erasures: usize, errors: usize) -> f64 {
     if 2.0 * errors as f64 >= kept {
         return 0.0;
     }
-    let term = |share: f64| if share > 0.0 { share * libm::log2(share) } else { 0.0 };
+    let term = |share: f64| {
+        if share > 0.0 {
+            share * libm::log2(share)
+        } else {
+            0.0
+        }
+    };
     let wrong = errors as f64 / kept;
     kept * (1.0 + term(wrong) + term(1.0 - wrong))
 }
 
 /// Reads bits as a number, lowest first.
 fn to_symbol(bits: &[bool]) -> u16 {
-    bits.iter().rev().fold(0, |symbol, &bit| symbol << 1 | u16::from(bit))
+    bits.iter()
+        .rev()
+        .fold(0, |symbol, &bit| symbol << 1 | u16::from(bit))
 }
 
 /// The lowest `width` bits of `symbol`, lowest first.

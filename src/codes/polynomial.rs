@@ -12,7 +12,10 @@ pub struct Polynomial {
 impl Polynomial {
     /// From its coefficients, highest first, which must lie in the field.
     pub fn new(field: &'static Field, coefficients: Vec<u16>) -> Self {
-        Self { field, coefficients }
+        Self {
+            field,
+            coefficients,
+        }
     }
 
     /// Highest first, leading zeros included.
@@ -40,7 +43,10 @@ impl Polynomial {
                 *sum ^= field.multiply(quotient, weight);
             }
         }
-        Some(Self { field, coefficients })
+        Some(Self {
+            field,
+            coefficients,
+        })
     }
 
     /// The polynomial with `dimension` coefficients that misses at most `(points - dimension) / 2` points.
@@ -63,7 +69,10 @@ impl Polynomial {
 
 /// Each point with its `y` divided by the product of its distances from the others.
 fn weighted(field: &Field, points: &[(u16, u16)]) -> Option<Vec<(u16, u16)>> {
-    if points.iter().any(|&(x, y)| usize::from(x.max(y)) > field.order()) {
+    if points
+        .iter()
+        .any(|&(x, y)| usize::from(x.max(y)) > field.order())
+    {
         return None;
     }
     let weigh = |(at, &(x, y)): (usize, &(u16, u16))| {

@@ -14,10 +14,23 @@ impl ReedSolomon {
     /// A code of `length` symbols of `symbol_bits` bits, of which `dimension` are the message.
     pub fn new(symbol_bits: usize, length: usize, dimension: usize) -> Result<Self, CodeError> {
         let field = Field::new(symbol_bits)?;
-        require(&format!("the length of a Reed-Solomon code over {field:?}"), length, 1..=field.order())?;
-        require(&format!("the dimension of a Reed-Solomon code of length {length}"), dimension, 1..=length)?;
-        let generator = field.with_roots((1..=length - dimension).map(|exponent| field.power(exponent)));
-        Ok(Self { field, length, generator })
+        require(
+            &format!("the length of a Reed-Solomon code over {field:?}"),
+            length,
+            1..=field.order(),
+        )?;
+        require(
+            &format!("the dimension of a Reed-Solomon code of length {length}"),
+            dimension,
+            1..=length,
+        )?;
+        let generator =
+            field.with_roots((1..=length - dimension).map(|exponent| field.power(exponent)));
+        Ok(Self {
+            field,
+            length,
+            generator,
+        })
     }
 
     /// Symbols in a codeword.
@@ -49,14 +62,22 @@ impl ReedSolomon {
     /// Gives `None` if there is none, or the word has the wrong length or a symbol outside the field.
     pub fn decode(&self, word: &[Option<u16>]) -> Option<Vec<u16>> {
         let field = self.field;
-        if word.len() != self.length || word.iter().flatten().any(|&value| usize::from(value) > field.order())
+        if word.len() != self.length
+            || word
+                .iter()
+                .flatten()
+                .any(|&value| usize::from(value) > field.order())
         {
             return None;
         }
         let mut syndromes = vec![0; self.guarantee()];
         for (exponent, symbol) in word.iter().rev().enumerate() {
             let place = field.power(exponent);
-            field.add_progression(&mut syndromes, field.multiply(symbol.unwrap_or(0), place), place);
+            field.add_progression(
+                &mut syndromes,
+                field.multiply(symbol.unwrap_or(0), place),
+                place,
+            );
         }
         let mut message = errata::correct(field, word, &syndromes)?;
         message.truncate(self.dimension());

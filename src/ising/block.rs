@@ -52,7 +52,9 @@ impl<'a> Block<'a> {
         let (mut drawn, mut fewest) = (0, 0);
         for chain in chains {
             let (own, free_sites) = (!&chain.seeds.fixed, chain.free_sites as u64);
-            let open = blocks.last_mut().filter(|block| block.chains.len() < MAX_CHAINS);
+            let open = blocks
+                .last_mut()
+                .filter(|block| block.chains.len() < MAX_CHAINS);
             let joined = open.map(|block| (&block.free | &own, block));
             match joined.map(|(free, block)| (free.count_ones() as u64, free, block)) {
                 Some((wider, free, block)) if wider * fewest <= (drawn + fewest) * free_sites => {
@@ -60,7 +62,10 @@ impl<'a> Block<'a> {
                     (block.free, drawn) = (free, wider);
                 }
                 _ => {
-                    blocks.push(Self { chains: vec![chain], free: own });
+                    blocks.push(Self {
+                        chains: vec![chain],
+                        free: own,
+                    });
                     drawn = free_sites;
                 }
             }
@@ -74,8 +79,12 @@ impl<'a> Block<'a> {
     fn sliced<S: Simd, V: Lanes<S>>(&self, simd: S, part: impl Fn(&Seeds) -> &Bits) -> Vec<V> {
         let mut sites = Vec::with_capacity(64 * self.free.words().len());
         for word in 0..self.free.words().len() {
-            sites
-                .extend(slice::<S, V>(simd, self.chains.iter().map(|chain| part(chain.seeds).words()[word])));
+            sites.extend(slice::<S, V>(
+                simd,
+                self.chains
+                    .iter()
+                    .map(|chain| part(chain.seeds).words()[word]),
+            ));
         }
         sites
     }
@@ -87,9 +96,14 @@ impl<'a> Block<'a> {
         for square in squares.iter_mut() {
             transpose(simd, square);
         }
-        let words =
-            |lane: usize| squares.iter().map(move |square| square[lane / V::LEN].as_slice()[lane % V::LEN]);
-        (0..self.chains.len()).map(|lane| Bits::from_words(words(lane), self.free.len())).collect()
+        let words = |lane: usize| {
+            squares
+                .iter()
+                .map(move |square| square[lane / V::LEN].as_slice()[lane % V::LEN])
+        };
+        (0..self.chains.len())
+            .map(|lane| Bits::from_words(words(lane), self.free.len()))
+            .collect()
     }
 
     /// For each number of free sites, most first: the steps that give such a chain its proposals,
@@ -119,8 +133,16 @@ pub(super) fn run<S: Simd, V: Lanes<S>>(
     random: &mut Random,
 ) -> Vec<Guess> {
     let mut coins = Coins::<V>::new(simd, random);
-    let mut order = Order { dice: Sfc::new(simd, random), drawn: [0; STRETCH], next: STRETCH };
-    let sites: Vec<Site> = block.free.indices().map(|index| model.site(index)).collect();
+    let mut order = Order {
+        dice: Sfc::new(simd, random),
+        drawn: [0; STRETCH],
+        next: STRETCH,
+    };
+    let sites: Vec<Site> = block
+        .free
+        .indices()
+        .map(|index| model.site(index))
+        .collect();
     let fixed: Vec<V> = block.sliced(simd, |seeds| &seeds.fixed);
     let mut spins: Vec<V> = block.sliced(simd, |seeds| &seeds.values);
     for (spin, &fixed) in spins.iter_mut().zip(&fixed) {
@@ -133,7 +155,8 @@ pub(super) fn run<S: Simd, V: Lanes<S>>(
     for taken in 0..sampling.snapshots {
         let mut done = 0;
         for &(steps, lanes) in &quotas {
-            let until = |snapshot: u32| steps * u128::from(snapshot) / u128::from(sampling.snapshots);
+            let until =
+                |snapshot: u32| steps * u128::from(snapshot) / u128::from(sampling.snapshots);
             let due = until(taken + 1) - until(taken);
             while done < due {
                 let stretch = order.take(sites.len(), (due - done).min(STRETCH as u128) as usize);
@@ -149,7 +172,13 @@ pub(super) fn run<S: Simd, V: Lanes<S>>(
                 }
                 for &site in stretch {
                     let site = &sites[site as usize];
-                    propose(simd, &mut spins, site, lanes & !fixed[site.index as usize], &mut coins);
+                    propose(
+                        simd,
+                        &mut spins,
+                        site,
+                        lanes & !fixed[site.index as usize],
+                        &mut coins,
+                    );
                 }
             }
         }
@@ -158,7 +187,10 @@ pub(super) fn run<S: Simd, V: Lanes<S>>(
     for (index, spin) in spins.iter_mut().enumerate() {
         *spin = votes.majority(simd, index, *spin, sampling.snapshots);
     }
-    last.into_iter().zip(block.unsliced(simd, spins)).map(|(last, vote)| Guess { last, vote }).collect()
+    last.into_iter()
+        .zip(block.unsliced(simd, spins))
+        .map(|(last, vote)| Guess { last, vote })
+        .collect()
 }
 
 /// The random order of sites.

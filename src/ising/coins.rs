@@ -34,8 +34,16 @@ impl<V> Coins<V> {
     where
         V: Lanes<S>,
     {
-        let (generators, none) = ([Sfc::new(simd, random), Sfc::new(simd, random)], V::splat(simd, 0));
-        Self { generators, spares: [none; SPARES], spare_heads: none, spent: !none }
+        let (generators, none) = (
+            [Sfc::new(simd, random), Sfc::new(simd, random)],
+            V::splat(simd, 0),
+        );
+        Self {
+            generators,
+            spares: [none; SPARES],
+            spare_heads: none,
+            spent: !none,
+        }
     }
 
     #[inline(always)]
@@ -90,5 +98,9 @@ impl<V> Coins<V> {
 
 #[inline(always)]
 fn select<S: Simd, V: Lanes<S>>(simd: S, lanes: V, there: V, elsewhere: V) -> V {
-    fused::<S, V, 0xb8>(simd, [elsewhere, lanes, there], elsewhere ^ (lanes & (there ^ elsewhere)))
+    fused::<S, V, 0xb8>(
+        simd,
+        [elsewhere, lanes, there],
+        elsewhere ^ (lanes & (there ^ elsewhere)),
+    )
 }

@@ -36,10 +36,22 @@ pub(super) struct Site<'a> {
 
 impl Model {
     pub fn new(lattice: Lattice, sampling: Sampling) -> Self {
-        let vertical = if lattice.rows > 1 { sampling.vertical } else { 0.0 };
-        let horizontal = if lattice.columns > 1 { sampling.horizontal } else { 0.0 };
+        let vertical = if lattice.rows > 1 {
+            sampling.vertical
+        } else {
+            0.0
+        };
+        let horizontal = if lattice.columns > 1 {
+            sampling.horizontal
+        } else {
+            0.0
+        };
         // At the end of a column, the one neighbour stands in twice at half the strength.
-        Self { lattice, inside: Odds::new(vertical, horizontal), end: Odds::new(vertical / 2.0, horizontal) }
+        Self {
+            lattice,
+            inside: Odds::new(vertical, horizontal),
+            end: Odds::new(vertical / 2.0, horizontal),
+        }
     }
 
     pub fn site(&self, index: usize) -> Site<'_> {
@@ -52,23 +64,42 @@ impl Model {
             (false, false) => (index, index, &self.end),
         };
         let (left, right) = ((index + sites - rows) % sites, (index + rows) % sites);
-        let neighbours =
-            if odds.vertical_is_strong { [up, down, left, right] } else { [left, right, up, down] };
-        Site { index: index as u32, neighbours: neighbours.map(|at| at as u32), odds }
+        let neighbours = if odds.vertical_is_strong {
+            [up, down, left, right]
+        } else {
+            [left, right, up, down]
+        };
+        Site {
+            index: index as u32,
+            neighbours: neighbours.map(|at| at as u32),
+            odds,
+        }
     }
 }
 
 impl Odds {
     fn new(vertical: f64, horizontal: f64) -> Self {
         let vertical_is_strong = vertical.abs() > horizontal.abs();
-        let couplings = if vertical_is_strong { [vertical, horizontal] } else { [horizontal, vertical] };
+        let couplings = if vertical_is_strong {
+            [vertical, horizontal]
+        } else {
+            [horizontal, vertical]
+        };
         let [strong, weak] = couplings.map(f64::abs);
         // The cast saturates, so a probability of 1 becomes 0.111...1.
         let cases = [strong + weak, strong, strong - weak, weak]
             .map(|field| (libm::exp(-4.0 * field) * (1_u64 << DIGITS) as f64) as u32);
-        let digit = |k| (0..4).map(|case| ((cases[case] >> (DIGITS - 1 - k) & 1) as u8) << case).sum();
+        let digit = |k| {
+            (0..4)
+                .map(|case| ((cases[case] >> (DIGITS - 1 - k) & 1) as u8) << case)
+                .sum()
+        };
         let signs = couplings.map(|coupling| if coupling < 0.0 { u64::MAX } else { 0 });
-        Self { vertical_is_strong, signs, digits: std::array::from_fn(digit) }
+        Self {
+            vertical_is_strong,
+            signs,
+            digits: std::array::from_fn(digit),
+        }
     }
 }
 
@@ -86,7 +117,12 @@ pub(super) fn propose<S: Simd, V: Lanes<S>>(
     let [a, b, c, d] = site.neighbours;
     let (a, b) = (strong ^ spins[a as usize], strong ^ spins[b as usize]);
     let (c, d) = (weak ^ spins[c as usize], weak ^ spins[d as usize]);
-    let cases = [!(a | b | c | d), !(a | b) & (c ^ d), !(a | b) & c & d, (a ^ b) & !(c | d)];
+    let cases = [
+        !(a | b | c | d),
+        !(a | b) & (c ^ d),
+        !(a | b) & c & d,
+        (a ^ b) & !(c | d),
+    ];
     // For each set of cases, the lanes that are in one of them.
     let mut lanes_in = [V::splat(simd, 0); 16];
     for set in 1..16_usize {
@@ -94,6 +130,8 @@ pub(super) fn propose<S: Simd, V: Lanes<S>>(
     }
 
     let uphill = free & lanes_in[15];
-    let accepted = coins.accept(simd, uphill, |k| lanes_in[usize::from(site.odds.digits[k] & 15)]);
+    let accepted = coins.accept(simd, uphill, |k| {
+        lanes_in[usize::from(site.odds.digits[k] & 15)]
+    });
     spins[site.index as usize] = spin ^ (free ^ uphill) ^ accepted;
 }

@@ -94,8 +94,16 @@ impl Guess {
 ///
 /// # Panics
 /// If some seeds are not the size of the lattice.
-pub fn sample(lattice: Lattice, sampling: Sampling, chains: &[&Seeds], random: &mut Random) -> Vec<Guess> {
-    let sampling = Sampling { snapshots: sampling.snapshots.max(1), ..sampling };
+pub fn sample(
+    lattice: Lattice,
+    sampling: Sampling,
+    chains: &[&Seeds],
+    random: &mut Random,
+) -> Vec<Guess> {
+    let sampling = Sampling {
+        snapshots: sampling.snapshots.max(1),
+        ..sampling
+    };
     sample_at(crate::simd::level(), lattice, sampling, chains, random)
 }
 
@@ -107,10 +115,17 @@ fn sample_at(
     random: &mut Random,
 ) -> Vec<Guess> {
     let sites = lattice.rows * lattice.columns;
-    assert!(chains.iter().all(|seeds| seeds.values.len() == sites && seeds.fixed.len() == sites));
+    assert!(
+        chains
+            .iter()
+            .all(|seeds| seeds.values.len() == sites && seeds.fixed.len() == sites)
+    );
     let model = Model::new(lattice, sampling);
     // A chain with no free site joins no block, and stays as it is.
-    let unchanged = |seeds: &&Seeds| Guess { last: seeds.values.clone(), vote: seeds.values.clone() };
+    let unchanged = |seeds: &&Seeds| Guess {
+        last: seeds.values.clone(),
+        vote: seeds.values.clone(),
+    };
     let mut guesses: Vec<Guess> = chains.iter().map(unchanged).collect();
     for block in Block::pack(chains) {
         // The width depends on the chains alone, so that every processor draws the same bits.

@@ -34,8 +34,12 @@ impl<V> Sfc<V> {
     {
         let Self { a, b, c, counter } = *self;
         let output = a + counter + b;
-        *self =
-            Self { a: b ^ (b >> 11), b: c + (c << 3), c: (c << 24 | c >> 40) + output, counter: counter + 1 };
+        *self = Self {
+            a: b ^ (b >> 11),
+            b: c + (c << 3),
+            c: (c << 24 | c >> 40) + output,
+            counter: counter + 1,
+        };
         output
     }
 }

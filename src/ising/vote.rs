@@ -22,7 +22,11 @@ impl<V> Votes<V> {
         V: Lanes<S>,
     {
         let width = snapshots.ilog2() as usize + 1;
-        Self { ones: vec![V::splat(simd, 0); sites * width], width, counted: vec![0; sites] }
+        Self {
+            ones: vec![V::splat(simd, 0); sites * width],
+            width,
+            counted: vec![0; sites],
+        }
     }
 
     /// Counts `spin` for those of the first `taken` snapshots that `site` has not counted yet.
@@ -32,7 +36,13 @@ impl<V> Votes<V> {
         V: Lanes<S>,
     {
         let times = taken - std::mem::replace(&mut self.counted[site], taken);
-        self.add(simd, site, spin, times.into(), (u32::BITS - taken.leading_zeros()) as usize);
+        self.add(
+            simd,
+            site,
+            spin,
+            times.into(),
+            (u32::BITS - taken.leading_zeros()) as usize,
+        );
     }
 
     /// Whether `site` has counted fewer than `taken` snapshots.
@@ -49,7 +59,13 @@ impl<V> Votes<V> {
     {
         self.catch_up(simd, site, spin, snapshots);
         let to_overflow = (1 << self.width) - u64::from(snapshots.div_ceil(2));
-        self.add(simd, site, V::splat(simd, u64::MAX), to_overflow, self.width)
+        self.add(
+            simd,
+            site,
+            V::splat(simd, u64::MAX),
+            to_overflow,
+            self.width,
+        )
     }
 
     /// Adds `times` to the lowest `width` bits in `lanes`, and gives the lanes that overflowed.

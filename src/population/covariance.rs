@@ -37,43 +37,68 @@ impl Covariance {
         let (columns, along) = (geometry.columns(), along_rows(geometry, samples));
         let power = |cycles: usize| {
             let each = along.iter().enumerate();
-            each.map(|(plane, sources)| spectrum(&sources[plane], cycles as f64 / columns as f64)[0])
-                .sum::<f64>()
+            each.map(|(plane, sources)| {
+                spectrum(&sources[plane], cycles as f64 / columns as f64)[0]
+            })
+            .sum::<f64>()
         };
         let powers = (1..=columns / 2).map(|cycles| (power(cycles), cycles as f64));
-        let cycles = powers.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(1.0, |(_, cycles)| cycles);
+        let cycles = powers
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(1.0, |(_, cycles)| cycles);
         let band = |band: usize| {
             let filter = band_filter(band, cycles, columns, along[0][0].len() / 2);
-            let filtered =
-                |sources: &Vec<Vec<f32>>| sources.iter().map(|taps| convolved(taps, &filter)).collect();
+            let filtered = |sources: &Vec<Vec<f32>>| {
+                sources
+                    .iter()
+                    .map(|taps| convolved(taps, &filter))
+                    .collect()
+            };
             Band {
                 along: along.iter().map(filtered).collect(),
                 across: across_rows(geometry, samples, &filter),
             }
         };
-        Self { cycles, columns, bands: (0..CENTRES.len()).map(band).collect(), along }
+        Self {
+            cycles,
+            columns,
+            bands: (0..CENTRES.len()).map(band).collect(),
+            along,
+        }
     }
 
     /// The covariance of each bit with the sum of all bits under `weights`.
     pub fn with(&self, weights: &Field) -> Field {
-        let parts = self.bands.iter().map(|band| weights.along_rows(&band.along).across_rows(&band.across));
-        parts.reduce(|sum, part| sum.plus(1.0, &part)).expect("there are three bands")
+        let parts = self
+            .bands
+            .iter()
+            .map(|band| weights.along_rows(&band.along).across_rows(&band.across));
+        parts
+            .reduce(|sum, part| sum.plus(1.0, &part))
+            .expect("there are three bands")
     }
 
     /// The phase in each plane of a wave with so many cycles a turn, in radians.
     pub fn phases(&self, cycles: f64) -> impl Iterator<Item = f64> {
-        let with_first =
-            self.along.iter().map(move |sources| spectrum(&sources[0], cycles / self.columns as f64));
+        let with_first = self
+            .along
+            .iter()
+            .map(move |sources| spectrum(&sources[0], cycles / self.columns as f64));
         with_first.map(|[real, imaginary]| libm::atan2(imaginary, real))
     }
 }
 
 /// The Fourier transform of centred taps, at a frequency in cycles a column.
 fn spectrum(taps: &[f32], frequency: f64) -> [f64; 2] {
-    (-(taps.len() as isize / 2)..).zip(taps).fold([0.0; 2], |[real, imaginary], (lag, &tap)| {
-        let (sin, cos) = libm::sincos(TAU * frequency * lag as f64);
-        [real + f64::from(tap) * cos, imaginary + f64::from(tap) * sin]
-    })
+    (-(taps.len() as isize / 2)..)
+        .zip(taps)
+        .fold([0.0; 2], |[real, imaginary], (lag, &tap)| {
+            let (sin, cos) = libm::sincos(TAU * frequency * lag as f64);
+            [
+                real + f64::from(tap) * cos,
+                imaginary + f64::from(tap) * sin,
+            ]
+        })
 }
 
 /// Taps whose gain is 1 at one band's centre, and falls evenly to 0 at the next. All bands add up to no filter.
@@ -89,7 +114,9 @@ fn band_filter(band: usize, strongest: f64, columns: usize, reach: usize) -> Vec
     };
     let tap = |at: usize| {
         let step = TAU * at.abs_diff(reach) as f64 / columns as f64;
-        ((0..columns).map(|cycles| gain(cycles) * libm::cos(step * cycles as f64)).sum::<f64>()
+        ((0..columns)
+            .map(|cycles| gain(cycles) * libm::cos(step * cycles as f64))
+            .sum::<f64>()
             / columns as f64) as f32
     };
     (0..=2 * reach).map(tap).collect()
@@ -99,7 +126,10 @@ fn band_filter(band: usize, strongest: f64, columns: usize, reach: usize) -> Vec
 fn convolved(taps: &[f32], filter: &[f32]) -> Vec<f32> {
     let tap = |at: usize| {
         let each = taps.iter().enumerate();
-        each.filter_map(|(from, tap)| Some(tap * filter.get((at + taps.len() / 2).checked_sub(from)?)?)).sum()
+        each.filter_map(|(from, tap)| {
+            Some(tap * filter.get((at + taps.len() / 2).checked_sub(from)?)?)
+        })
+        .sum()
     };
     (0..taps.len()).map(tap).collect()
 }
@@ -107,13 +137,16 @@ fn convolved(taps: &[f32], filter: &[f32]) -> Vec<f32> {
 /// The correlations within a row, for each pair of planes.
 fn along_rows(geometry: Geometry, samples: &[Template]) -> Taps {
     let (planes, rows, most) = (geometry.planes(), geometry.rows(), geometry.columns() / 4);
-    let flat = Geometry::new(1, rows, geometry.columns()).expect("a plane is no larger than its template");
+    let flat =
+        Geometry::new(1, rows, geometry.columns()).expect("a plane is no larger than its template");
     // For each pair of planes and each lag from 0: the agreement, and the bits that were compared.
     let mut sums = vec![vec![vec![[0_i64; 2]; most + 1]; planes]; planes];
     for sample in samples {
         let plane = |plane: usize| {
             let pick = |bits: &Bits| {
-                Bits::from_fn(flat.bits(), |at| bits.get((at / rows * planes + plane) * rows + at % rows))
+                Bits::from_fn(flat.bits(), |at| {
+                    bits.get((at / rows * planes + plane) * rows + at % rows)
+                })
             };
             Template::new(flat, pick(sample.code()), pick(sample.mask()))
         };
@@ -122,7 +155,8 @@ fn along_rows(geometry: Geometry, samples: &[Template]) -> Taps {
             for lag in 0..=most {
                 let ahead = other.rolled(-(lag as isize));
                 for (own, sums) in split.iter().zip(&mut sums) {
-                    let (count, [agreement, compared]) = (own.count(&ahead), &mut sums[source][lag]);
+                    let (count, [agreement, compared]) =
+                        (own.count(&ahead), &mut sums[source][lag]);
                     *agreement += i64::from(count.valid) - 2 * i64::from(count.differing);
                     *compared += i64::from(count.valid);
                 }
@@ -130,13 +164,23 @@ fn along_rows(geometry: Geometry, samples: &[Template]) -> Taps {
         }
     }
     let correlation = |[agreement, compared]: [i64; 2]| agreement as f32 / compared.max(1) as f32;
-    let matters = |&lag: &usize| sums.iter().flatten().any(|sums| correlation(sums[lag]).abs() >= FAINT);
+    let matters = |&lag: &usize| {
+        sums.iter()
+            .flatten()
+            .any(|sums| correlation(sums[lag]).abs() >= FAINT)
+    };
     let reach = (0..=most).rfind(matters).unwrap_or(0);
     let taps = |plane: usize, source: usize| {
         let behind = sums[source][plane][1..=reach].iter().rev();
-        behind.chain(&sums[plane][source][..=reach]).copied().map(correlation).collect()
+        behind
+            .chain(&sums[plane][source][..=reach])
+            .copied()
+            .map(correlation)
+            .collect()
     };
-    (0..planes).map(|plane| (0..planes).map(|source| taps(plane, source)).collect()).collect()
+    (0..planes)
+        .map(|plane| (0..planes).map(|source| taps(plane, source)).collect())
+        .collect()
 }
 
 /// The covariances of rows within one band, where the average row has a variance of 1.
@@ -144,17 +188,27 @@ fn across_rows(geometry: Geometry, samples: &[Template], filter: &[f32]) -> Vec<
     let rows = geometry.rows();
     let (mut products, mut valid) = (vec![vec![0.0; rows]; rows], vec![0.0_f32; rows]);
     for bits in samples.iter().map(Field::of_template) {
-        bits.lines().enumerate().for_each(|(at, line)| valid[at % rows] += dot(line, line));
-        for plane in bits.blurred(filter).lines().collect::<Vec<_>>().chunks(rows) {
+        bits.lines()
+            .enumerate()
+            .for_each(|(at, line)| valid[at % rows] += dot(line, line));
+        for plane in bits
+            .blurred(filter)
+            .lines()
+            .collect::<Vec<_>>()
+            .chunks(rows)
+        {
             for (row, line) in plane.iter().enumerate() {
                 (0..=row).for_each(|other| products[row][other] += dot(line, plane[other]));
             }
         }
     }
-    let average = (0..rows).map(|row| products[row][row]).sum::<f32>() / valid.iter().sum::<f32>().max(1.0);
+    let average =
+        (0..rows).map(|row| products[row][row]).sum::<f32>() / valid.iter().sum::<f32>().max(1.0);
     let covariance = |a: usize, b: usize| match average * (valid[a] * valid[b]).sqrt() {
         0.0 => f32::from(u8::from(a == b)),
         usual => products[a.max(b)][a.min(b)] / usual,
     };
-    (0..rows).map(|row| (0..rows).map(|other| covariance(row, other)).collect()).collect()
+    (0..rows)
+        .map(|row| (0..rows).map(|other| covariance(row, other)).collect())
+        .collect()
 }

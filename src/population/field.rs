@@ -21,14 +21,19 @@ pub(crate) struct Field {
 
 impl Field {
     pub fn filled(geometry: Geometry, value: f32) -> Self {
-        Self { geometry, cells: vec![value; geometry.bits()] }
+        Self {
+            geometry,
+            cells: vec![value; geometry.bits()],
+        }
     }
 
     pub fn from_fn(geometry: Geometry, mut cell: impl FnMut(Site) -> f32) -> Self {
         let mut cells = Vec::with_capacity(geometry.bits());
         for plane in 0..geometry.planes() {
             for row in 0..geometry.rows() {
-                cells.extend((0..geometry.columns()).map(|column| cell(Site { plane, row, column })));
+                cells.extend(
+                    (0..geometry.columns()).map(|column| cell(Site { plane, row, column })),
+                );
             }
         }
         Self { geometry, cells }
@@ -36,7 +41,9 @@ impl Field {
 
     /// 1 at the ones, and 0 elsewhere.
     pub fn of_bits(geometry: Geometry, bits: &Bits) -> Self {
-        Self::from_fn(geometry, |site| f32::from(u8::from(bits.get(geometry.index(site)))))
+        Self::from_fn(geometry, |site| {
+            f32::from(u8::from(bits.get(geometry.index(site))))
+        })
     }
 
     /// 1 for a one, -1 for a zero, and 0 for a masked bit.
@@ -48,7 +55,11 @@ impl Field {
 
     /// The inverse of [`of_template`](Self::of_template).
     pub fn template(&self) -> Template {
-        Template::new(self.geometry, self.bits(|cell| cell > 0.0), self.bits(|cell| cell != 0.0))
+        Template::new(
+            self.geometry,
+            self.bits(|cell| cell > 0.0),
+            self.bits(|cell| cell != 0.0),
+        )
     }
 
     /// A 1 for each cell that passes `test`.
@@ -120,13 +131,19 @@ impl Field {
             spaced[..line.len()].copy_from_slice(line);
         }
         spaced.resize((spaced.len() - 2 * reach).next_multiple_of(CHUNK), 0.0);
-        (0..=2 * reach).map(|start| dot(&spaced, &wrapped[start..][..spaced.len()])).collect()
+        (0..=2 * reach)
+            .map(|start| dot(&spaced, &wrapped[start..][..spaced.len()]))
+            .collect()
     }
 
     /// The sum of `weight * self[column + lag]`, with one weight for each lag from `-reach` to `reach`.
     pub fn blurred(&self, weights: &[f32]) -> Self {
-        let terms: Vec<_> =
-            weights.iter().copied().enumerate().filter(|&(_, weight)| weight != 0.0).collect();
+        let terms: Vec<_> = weights
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, weight)| weight != 0.0)
+            .collect();
         let stride = self.geometry.columns() + weights.len() - 1;
         self.combined(weights.len() / 2, |line| (line * stride, &terms))
     }
@@ -137,8 +154,10 @@ impl Field {
         let stride = self.geometry.columns() + lags - 1;
         let terms = |sources: &Vec<Vec<f32>>| {
             let each = sources.iter().enumerate();
-            each.flat_map(|(source, weights)| (source * rows * stride..).zip(weights.iter().copied()))
-                .collect()
+            each.flat_map(|(source, weights)| {
+                (source * rows * stride..).zip(weights.iter().copied())
+            })
+            .collect()
         };
         let terms: Vec<Vec<_>> = taps.iter().map(terms).collect();
         self.combined(lags / 2, |line| (line % rows * stride, &terms[line / rows]))
@@ -147,13 +166,24 @@ impl Field {
     /// Mixes the rows of each plane by `weights[row][source]`.
     pub fn across_rows(&self, weights: &[Vec<f32>]) -> Self {
         let (rows, columns) = (self.geometry.rows(), self.geometry.columns());
-        let terms = |weights: &Vec<f32>| (0..).step_by(columns).zip(weights.iter().copied()).collect();
+        let terms = |weights: &Vec<f32>| {
+            (0..)
+                .step_by(columns)
+                .zip(weights.iter().copied())
+                .collect()
+        };
         let terms: Vec<Vec<_>> = weights.iter().map(terms).collect();
-        self.combined(0, |line| (line / rows * rows * columns, &terms[line % rows]))
+        self.combined(0, |line| {
+            (line / rows * rows * columns, &terms[line % rows])
+        })
     }
 
     /// Builds each line from weighted stretches of the wrapped cells, which are counted from a start.
-    fn combined<'a>(&self, reach: usize, recipe: impl Fn(usize) -> (usize, &'a Vec<(usize, f32)>)) -> Self {
+    fn combined<'a>(
+        &self,
+        reach: usize,
+        recipe: impl Fn(usize) -> (usize, &'a Vec<(usize, f32)>),
+    ) -> Self {
         let (wrapped, columns) = (self.wrapped(reach), self.geometry.columns());
         let mut cells = vec![0.0; self.cells.len() + CHUNK];
         for line in 0..self.geometry.column_bits() {
@@ -163,13 +193,17 @@ impl Field {
             dispatch!(level(), simd => weighted_sum(simd, &wrapped[start..], terms, out));
         }
         cells.truncate(self.cells.len());
-        Self { geometry: self.geometry, cells }
+        Self {
+            geometry: self.geometry,
+            cells,
+        }
     }
 
     /// Each line with `reach` more columns at either end, and room for a last chunk to overrun.
     fn wrapped(&self, reach: usize) -> Vec<f32> {
         let columns = self.geometry.columns();
-        let mut wrapped = Vec::with_capacity(self.geometry.column_bits() * (columns + 2 * reach) + CHUNK);
+        let mut wrapped =
+            Vec::with_capacity(self.geometry.column_bits() * (columns + 2 * reach) + CHUNK);
         for line in self.lines() {
             wrapped.extend_from_slice(&line[columns - reach..]);
             wrapped.extend_from_slice(line);
@@ -203,7 +237,12 @@ fn chunked_dot<S: Simd>(simd: S, a: &[[f32; CHUNK]], b: &[[f32; CHUNK]]) -> f32 
     let mut sums = [f32x16::splat(simd, 0.0); 4];
     for at in 0..a.len() {
         let (a, b) = (vectors(simd, &a[at]), vectors(simd, &b[at]));
-        sums = [sums[0] + a[0] * b[0], sums[1] + a[1] * b[1], sums[2] + a[2] * b[2], sums[3] + a[3] * b[3]];
+        sums = [
+            sums[0] + a[0] * b[0],
+            sums[1] + a[1] * b[1],
+            sums[2] + a[2] * b[2],
+            sums[3] + a[3] * b[3],
+        ];
     }
     let mut lanes = [0.0; LANES];
     ((sums[0] + sums[1]) + (sums[2] + sums[3])).store_slice(&mut lanes);
@@ -216,7 +255,12 @@ fn weighted_sum<S: Simd>(simd: S, source: &[f32], terms: &[(usize, f32)], out: &
         let (source, mut sums) = (&source[chunk * CHUNK..], [f32x16::splat(simd, 0.0); 4]);
         for &(start, weight) in terms {
             let [a, b, c, d] = vectors(simd, &source[start..]);
-            sums = [sums[0] + a * weight, sums[1] + b * weight, sums[2] + c * weight, sums[3] + d * weight];
+            sums = [
+                sums[0] + a * weight,
+                sums[1] + b * weight,
+                sums[2] + c * weight,
+                sums[3] + d * weight,
+            ];
         }
         for (at, sum) in sums.into_iter().enumerate() {
             sum.store_slice(&mut out[at * LANES..][..LANES]);
@@ -235,31 +279,45 @@ mod tests {
         let random = &mut crate::random::stream(1, "field", &[]);
         // Small whole numbers add up exactly in any order.
         let mut draw = || f32::from(random.random_range(-3..=3_i8));
-        for (planes, rows, columns, reach) in [(1, 1, 1, 0), (2, 3, 7, 3), (3, 2, 65, 9), (2, 8, 128, 16)] {
+        for (planes, rows, columns, reach) in
+            [(1, 1, 1, 0), (2, 3, 7, 3), (3, 2, 65, 9), (2, 8, 128, 16)]
+        {
             let geometry = Geometry::new(planes, rows, columns).unwrap();
             let [a, b] = [(); 2].map(|()| Field::from_fn(geometry, |_| draw()));
             let mut table = |high: usize, wide: usize| -> Vec<Vec<f32>> {
-                (0..high).map(|_| (0..wide).map(|_| draw()).collect()).collect()
+                (0..high)
+                    .map(|_| (0..wide).map(|_| draw()).collect())
+                    .collect()
             };
             let lags = 2 * reach + 1;
-            let (mix, taps) =
-                (table(rows, rows), (0..planes).map(|_| table(planes, lags)).collect::<Vec<_>>());
+            let (mix, taps) = (
+                table(rows, rows),
+                (0..planes).map(|_| table(planes, lags)).collect::<Vec<_>>(),
+            );
             let at = |field: &Field, site: Site, lag: usize| {
                 field.cells[(site.plane * rows + site.row) * columns
                     + (site.column + columns + lag - reach) % columns]
             };
-            let dots = (0..lags)
-                .map(|lag| geometry.sites().map(|site| at(&a, site, reach) * at(&b, site, lag)).sum());
+            let dots = (0..lags).map(|lag| {
+                geometry
+                    .sites()
+                    .map(|site| at(&a, site, reach) * at(&b, site, lag))
+                    .sum()
+            });
             assert_eq!(a.lagged_dots(&b, reach), dots.collect::<Vec<f32>>());
             let along = |site: Site| {
                 let terms = (0..planes).flat_map(|plane| (0..lags).map(move |lag| (plane, lag)));
                 terms
-                    .map(|(plane, lag)| taps[site.plane][plane][lag] * at(&a, Site { plane, ..site }, lag))
+                    .map(|(plane, lag)| {
+                        taps[site.plane][plane][lag] * at(&a, Site { plane, ..site }, lag)
+                    })
                     .sum()
             };
             assert!(a.along_rows(&taps) == Field::from_fn(geometry, along));
             let across = |site: Site| {
-                (0..rows).map(|row| mix[site.row][row] * at(&a, Site { row, ..site }, reach)).sum()
+                (0..rows)
+                    .map(|row| mix[site.row][row] * at(&a, Site { row, ..site }, reach))
+                    .sum()
             };
             assert!(a.across_rows(&mix) == Field::from_fn(geometry, across));
             assert!(Field::of_template(&a.template()) == a.map(|cell| cell.clamp(-1.0, 1.0)));

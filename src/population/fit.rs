@@ -31,25 +31,35 @@ pub fn fit(population: &Population) -> Synthetic {
     };
     fit_filter(&mut model, &sample);
     fit_rows(&mut model, &sample);
-    let most_occluded = sample.templates().map(|template| 1.0 - valid_share(template)).fold(0.0, f64::max);
+    let most_occluded = sample
+        .templates()
+        .map(|template| 1.0 - valid_share(template))
+        .fold(0.0, f64::max);
     // In coarse steps, so that it says nothing about one capture.
-    model.max_occlusion = model.max_occlusion.max((most_occluded * 10.0 - 1e-9).ceil() / 10.0);
-    let (wanted, filter_cycles, pooled_sigma) = (Moments::of(&sample), model.cycles, model.sigma_on_f);
+    model.max_occlusion = model
+        .max_occlusion
+        .max((most_occluded * 10.0 - 1e-9).ceil() / 10.0);
+    let (wanted, filter_cycles, pooled_sigma) =
+        (Moments::of(&sample), model.cycles, model.sigma_on_f);
     for _ in 0..ROUNDS {
         let got = Moments::of(&Sample::of(&Population::synthetic(&model, 0)));
         correct(&mut model, &wanted, &got);
         // The filter was fitted to all eyes together, whose differences widen its band.
-        let own_width =
-            libm::pow(libm::log(pooled_sigma), 2.0) - 2.0 * model.cycles_spread * model.cycles_spread;
+        let own_width = libm::pow(libm::log(pooled_sigma), 2.0)
+            - 2.0 * model.cycles_spread * model.cycles_spread;
         model.sigma_on_f = rounded(libm::exp(-own_width.max(0.0).sqrt()).clamp(0.1, 0.9));
         // Real masks and shared structure leave fewer degrees of freedom than neighbouring bits suggest,
         // and a model that hid this would flatter every false match rate. Longer waves make up for it.
         if let (Some(wanted), Some(got)) = (wanted.degrees_of_freedom, got.degrees_of_freedom) {
-            let cycles = (model.cycles * wanted / got).clamp(filter_cycles * 2.0 / 3.0, filter_cycles);
+            let cycles =
+                (model.cycles * wanted / got).clamp(filter_cycles * 2.0 / 3.0, filter_cycles);
             model.cycles = rounded(cycles.max(1.0));
         }
     }
-    Synthetic { eyes: population.eyes().clamp(1, Synthetic::MAX_EYES), ..model }
+    Synthetic {
+        eyes: population.eyes().clamp(1, Synthetic::MAX_EYES),
+        ..model
+    }
 }
 
 /// Searches for the filter whose output has the sample's correlations along rows. The signs of two
@@ -58,7 +68,9 @@ fn fit_filter(model: &mut Synthetic, sample: &Sample) {
     let (columns, width) = (model.columns, sample.geometry.columns());
     let observe = |lag: usize| {
         let turn = TAU * lag as f64 / width as f64;
-        let cosines: Vec<f64> = (1..=columns / 2).map(|harmonic| libm::cos(turn * harmonic as f64)).collect();
+        let cosines: Vec<f64> = (1..=columns / 2)
+            .map(|harmonic| libm::cos(turn * harmonic as f64))
+            .collect();
         Some((cosines, sample.along_rows(lag)?))
     };
     let lags = (1..=width / 2).step_by(width.div_ceil(256)).take(24);
@@ -67,7 +79,11 @@ fn fit_filter(model: &mut Synthetic, sample: &Sample) {
         let gains = LogGabor::gains(columns, columns as f64 / cycles, sigma_on_f);
         let power: f64 = gains.iter().map(|gain| gain * gain).sum();
         let square = |(cosines, correlation): &(Vec<f64>, f64)| {
-            let covariance: f64 = gains.iter().zip(cosines).map(|(gain, cosine)| gain * gain * cosine).sum();
+            let covariance: f64 = gains
+                .iter()
+                .zip(cosines)
+                .map(|(gain, cosine)| gain * gain * cosine)
+                .sum();
             let miss = libm::asin((covariance / power).clamp(-1.0, 1.0)) / FRAC_PI_2 - correlation;
             miss * miss
         };
@@ -123,7 +139,11 @@ impl Nested {
         let eyes: Vec<Spread> = eyes.filter_map(Spread::of).collect();
         let means = Spread::of(eyes.iter().map(|eye| eye.mean))?;
         let within = Spread::of(eyes.iter().map(|eye| eye.variance()))?;
-        Some(Self { mean: means.mean, variance_between: means.variance(), variance_within: within.mean })
+        Some(Self {
+            mean: means.mean,
+            variance_between: means.variance(),
+            variance_within: within.mean,
+        })
     }
 
     /// As the variances of the logarithm, if the values are log-normal.
@@ -131,30 +151,53 @@ impl Nested {
         let square = (self.mean * self.mean).max(f64::MIN_POSITIVE);
         let variance_between = libm::log1p(self.variance_between / square);
         let total = libm::log1p((self.variance_between + self.variance_within) / square);
-        Self { variance_between, variance_within: total - variance_between, ..self }
+        Self {
+            variance_between,
+            variance_within: total - variance_between,
+            ..self
+        }
     }
 }
 
 impl Moments {
     fn of(sample: &Sample) -> Self {
         let columns = sample.geometry.columns();
-        let pairs: Vec<Vec<Alignment>> = sample.eyes.iter().map(|eye| neighbours(eye, columns)).collect();
+        let pairs: Vec<Vec<Alignment>> = sample
+            .eyes
+            .iter()
+            .map(|eye| neighbours(eye, columns))
+            .collect();
         // Two looks with noise `n` correlate `1 / (1 + n^2)`, which is `cos(pi * distance)`.
-        let log_noise =
-            |pair: &Alignment| libm::log(1.0 / libm::cos(PI * pair.score.clamp(0.002, 0.48)) - 1.0) / 2.0;
+        let log_noise = |pair: &Alignment| {
+            libm::log(1.0 / libm::cos(PI * pair.score.clamp(0.002, 0.48)) - 1.0) / 2.0
+        };
         let degrees = |pair: &Alignment| pair.shift as f64 * 360.0 / columns as f64;
         let turns = Spread::of(pairs.iter().flatten().map(degrees));
-        let occluded =
-            |eye: &Vec<Arc<Template>>| eye.iter().map(|template| 1.0 - valid_share(template)).collect();
+        let occluded = |eye: &Vec<Arc<Template>>| {
+            eye.iter()
+                .map(|template| 1.0 - valid_share(template))
+                .collect()
+        };
 
-        let hidden: Vec<f64> =
-            sample.valid_by(columns, |site| site.column).iter().map(|valid| 1.0 - valid).collect();
-        let half_turn = |start: usize| (start..start + columns / 2).map(|at| hidden[at % columns]).sum();
-        let fullest = (0..columns).step_by(columns.div_ceil(64)).map(half_turn).fold(0.0, f64::max);
+        let hidden: Vec<f64> = sample
+            .valid_by(columns, |site| site.column)
+            .iter()
+            .map(|valid| 1.0 - valid)
+            .collect();
+        let half_turn = |start: usize| {
+            (start..start + columns / 2)
+                .map(|at| hidden[at % columns])
+                .sum()
+        };
+        let fullest = (0..columns)
+            .step_by(columns.div_ceil(64))
+            .map(half_turn)
+            .fold(0.0, f64::max);
         Self {
             occlusion: Nested::of(sample.eyes.iter().map(occluded)).map(Nested::log_normal),
             noise: Nested::of(pairs.iter().map(|eye| eye.iter().map(log_noise).collect())),
-            rotation_variance: turns.map(|turns| (turns.variance() + turns.mean * turns.mean) / 2.0),
+            rotation_variance: turns
+                .map(|turns| (turns.variance() + turns.mean * turns.mean) / 2.0),
             degrees_of_freedom: sample.degrees_of_freedom(),
             fineness: Spread::of(sample.eyes.iter().map(|eye| libm::log(change_rate(eye)))),
             upper_lid: (fullest > 0.0).then(|| fullest / hidden.iter().sum::<f64>()),
@@ -164,34 +207,62 @@ impl Moments {
 
 /// The share of valid neighbours along a row that differ, which rises in step with `cycles`.
 fn change_rate(eye: &[Arc<Template>]) -> f64 {
-    let counts = eye.iter().map(|template| template.count(&template.rolled(1)));
-    let (differing, valid) = counts.fold((0, 0), |sum, count| (sum.0 + count.differing, sum.1 + count.valid));
+    let counts = eye
+        .iter()
+        .map(|template| template.count(&template.rolled(1)));
+    let (differing, valid) = counts.fold((0, 0), |sum, count| {
+        (sum.0 + count.differing, sum.1 + count.valid)
+    });
     f64::from(differing) / f64::from(valid)
 }
 
 /// Each capture aligned with the one or two that follow it, over a sixteenth of a turn each way.
 fn neighbours(eye: &[Arc<Template>], columns: usize) -> Vec<Alignment> {
     let pairs = (1..=2).flat_map(|gap| eye.iter().zip(eye.iter().skip(gap)));
-    pairs.filter_map(|(a, b)| a.compare(b, (columns / 16).min(256), Metric::Hamming)).collect()
+    pairs
+        .filter_map(|(a, b)| a.compare(b, (columns / 16).min(256), Metric::Hamming))
+        .collect()
 }
 
 /// Moves each parameter by what its measurement misses.
 fn correct(model: &mut Synthetic, wanted: &Moments, got: &Moments) {
     if let (Some(wanted), Some(got)) = (wanted.occlusion, got.occlusion) {
-        let step = if wanted.mean > 0.0 { wanted.mean - got.mean } else { -1.0 };
+        let step = if wanted.mean > 0.0 {
+            wanted.mean - got.mean
+        } else {
+            -1.0
+        };
         model.occlusion = rounded((model.occlusion + step).clamp(0.0, model.max_occlusion));
-        correct_spread(&mut model.occlusion_spread, &mut model.occlusion_per_eye, wanted, got, 1.0);
+        correct_spread(
+            &mut model.occlusion_spread,
+            &mut model.occlusion_per_eye,
+            wanted,
+            got,
+            1.0,
+        );
     }
     if let (Some(wanted), Some(got)) = (wanted.noise, got.noise) {
         model.noise = rounded((model.noise * libm::exp(wanted.mean - got.mean)).min(10.0));
         // A pair averages two captures, and so shows half their variance.
-        correct_spread(&mut model.noise_spread, &mut model.noise_per_eye, wanted, got, 2.0);
+        correct_spread(
+            &mut model.noise_spread,
+            &mut model.noise_per_eye,
+            wanted,
+            got,
+            2.0,
+        );
     }
     if let (Some(wanted), Some(got)) = (wanted.rotation_variance, got.rotation_variance) {
-        model.rotation = rounded((model.rotation * model.rotation + wanted - got).max(0.0).sqrt().min(180.0));
+        model.rotation = rounded(
+            (model.rotation * model.rotation + wanted - got)
+                .max(0.0)
+                .sqrt()
+                .min(180.0),
+        );
     }
     if let (Some(wanted), Some(got)) = (wanted.fineness, got.fineness) {
-        let variance = model.cycles_spread * model.cycles_spread + wanted.variance() - got.variance();
+        let variance =
+            model.cycles_spread * model.cycles_spread + wanted.variance() - got.variance();
         model.cycles_spread = rounded(variance.max(0.0).sqrt().min(0.5));
     }
     if let (Some(wanted), Some(got)) = (wanted.upper_lid, got.upper_lid) {
@@ -199,7 +270,13 @@ fn correct(model: &mut Synthetic, wanted: &Moments, got: &Moments) {
     }
 }
 
-fn correct_spread(spread: &mut f64, per_eye: &mut f64, wanted: Nested, got: Nested, within_gain: f64) {
+fn correct_spread(
+    spread: &mut f64,
+    per_eye: &mut f64,
+    wanted: Nested,
+    got: Nested,
+    within_gain: f64,
+) {
     let variance = *spread * *spread;
     let between = (variance * *per_eye + wanted.variance_between - got.variance_between).max(0.0);
     let within_miss = within_gain * (wanted.variance_within - got.variance_within);

@@ -43,7 +43,8 @@ pub(super) struct Iris {
 
 impl Generator {
     pub(super) fn new(model: &Synthetic) -> Self {
-        let geometry = Geometry::new(model.planes, model.rows, model.columns).expect("a validated model");
+        let geometry =
+            Geometry::new(model.planes, model.rows, model.columns).expect("a validated model");
         let (width, rows) = (model.columns.max(MIN_WIDTH), model.rows as f64);
         let filters = model.planes.div_ceil(2);
         let filter = |grade: f64, at: usize| {
@@ -73,17 +74,30 @@ impl Generator {
         let mut random = stream(seed, "synthetic eye", &[eye]);
         let (noisiness, droop) = (normal(&mut random), normal(&mut random));
         let grade = random.random_range(0..GRADES.len() as u32) as usize;
-        Iris { seed, eye, grade, noisiness, droop, texture: self.white_field(&mut random) }
+        Iris {
+            seed,
+            eye,
+            grade,
+            noisiness,
+            droop,
+            texture: self.white_field(&mut random),
+        }
     }
 
     pub(super) fn capture(&self, iris: &Iris, capture: usize) -> Capture {
         let model = &self.model;
         let mut random = stream(iris.seed, "synthetic capture", &[iris.eye, capture as u64]);
-        let mut blend = |eye: f64, part: f64| part.sqrt() * eye + (1.0 - part).sqrt() * normal(&mut random);
-        let noise = model.noise * libm::exp(model.noise_spread * blend(iris.noisiness, model.noise_per_eye));
-        let (droop, spread) = (blend(iris.droop, model.occlusion_per_eye), model.occlusion_spread);
+        let mut blend =
+            |eye: f64, part: f64| part.sqrt() * eye + (1.0 - part).sqrt() * normal(&mut random);
+        let noise = model.noise
+            * libm::exp(model.noise_spread * blend(iris.noisiness, model.noise_per_eye));
+        let (droop, spread) = (
+            blend(iris.droop, model.occlusion_per_eye),
+            model.occlusion_spread,
+        );
         let occluded = model.occlusion * libm::exp(spread * (droop - spread / 2.0));
-        let turn = libm::round(normal(&mut random) * model.rotation / 360.0 * model.columns as f64) as isize;
+        let turn = libm::round(normal(&mut random) * model.rotation / 360.0 * model.columns as f64)
+            as isize;
 
         let mut field = self.white_field(&mut random);
         for (cell, texture) in field.iter_mut().zip(&iris.texture) {
@@ -95,9 +109,14 @@ impl Generator {
         // A tilted head turns the lids with the iris.
         let by = turn.rem_euclid(model.columns as isize) as usize * self.geometry.column_bits();
         response.rotate_right(by);
-        let mask = self.mask(occluded.min(model.max_occlusion)).rotated(by as isize);
+        let mask = self
+            .mask(occluded.min(model.max_occlusion))
+            .rotated(by as isize);
         let template = Template::new(self.geometry, signs(&response), mask);
-        Capture { template, response: Some(response.into()) }
+        Capture {
+            template,
+            response: Some(response.into()),
+        }
     }
 
     /// Independent cells of variance 1, column by column. Each is the sum of four random bytes,
@@ -129,7 +148,10 @@ impl Generator {
 
     /// Every plane's response, in the order of the bits.
     fn filter(&self, field: &[f32], grade: usize) -> Vec<f32> {
-        let mut pairs: Vec<Vec<f32>> = self.filters[grade].iter().map(|filter| filter.apply(field)).collect();
+        let mut pairs: Vec<Vec<f32>> = self.filters[grade]
+            .iter()
+            .map(|filter| filter.apply(field))
+            .collect();
         if pairs[0].len() == self.geometry.bits() && self.model.planes == 2 {
             return pairs.swap_remove(0);
         }
@@ -137,7 +159,9 @@ impl Generator {
         let mut response = Vec::with_capacity(self.geometry.bits());
         for column in 0..self.model.columns {
             for plane in 0..self.model.planes {
-                response.extend_from_slice(&pairs[plane / 2][(2 * column + plane % 2) * rows..][..rows]);
+                response.extend_from_slice(
+                    &pairs[plane / 2][(2 * column + plane % 2) * rows..][..rows],
+                );
             }
         }
         response
@@ -145,7 +169,13 @@ impl Generator {
 
     /// Two lids that hide `occluded` of the bits. As in encoded images, the top is at three quarters of a turn.
     fn mask(&self, occluded: f64) -> Bits {
-        let Synthetic { planes, rows, columns, upper_lid, .. } = self.model;
+        let Synthetic {
+            planes,
+            rows,
+            columns,
+            upper_lid,
+            ..
+        } = self.model;
         let mut hidden = vec![0_u64; self.geometry.bits().div_ceil(64)];
         let (mut overflow, mut owed) = (0.0, [0.0; 2]);
         for row in (0..rows).rev() {
@@ -153,10 +183,12 @@ impl Generator {
             let wanted = occluded * (2 * row + 1) as f64 / rows as f64 + overflow;
             let share = wanted.min(1.0);
             overflow = wanted - share;
-            for ((centre, part), owed) in
-                [(0.75, upper_lid), (1.25, 1.0 - upper_lid)].into_iter().zip(&mut owed)
+            for ((centre, part), owed) in [(0.75, upper_lid), (1.25, 1.0 - upper_lid)]
+                .into_iter()
+                .zip(&mut owed)
             {
-                let edge = |side: f64| ((centre + side * share * part) * columns as f64 + 0.5) as usize;
+                let edge =
+                    |side: f64| ((centre + side * share * part) * columns as f64 + 0.5) as usize;
                 let (mut first, mut width) = (edge(-0.5), edge(0.5) - edge(-0.5));
                 if columns < FEW_COLUMNS {
                     // Whole columns only: what rounding gains or loses is carried to the next row.
@@ -183,10 +215,14 @@ impl Generator {
 fn signs(response: &[f32]) -> Bits {
     let word = |values: &[f32]| {
         let mut flags = [0_u8; 64];
-        flags.iter_mut().zip(values).for_each(|(flag, &value)| *flag = u8::from(value > 0.0));
+        flags
+            .iter_mut()
+            .zip(values)
+            .for_each(|(flag, &value)| *flag = u8::from(value > 0.0));
         // The product gathers the lowest bits of eight bytes in its top byte.
-        let gather =
-            |at: usize| u64::from_le_bytes(flags.as_chunks().0[at]).wrapping_mul(0x0102_0408_1020_4080);
+        let gather = |at: usize| {
+            u64::from_le_bytes(flags.as_chunks().0[at]).wrapping_mul(0x0102_0408_1020_4080)
+        };
         u64::from_le_bytes(std::array::from_fn(|at| (gather(at) >> 56) as u8))
     };
     Bits::from_words(response.chunks(64).map(word), response.len())

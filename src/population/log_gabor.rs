@@ -26,23 +26,35 @@ impl LogGabor {
     /// a smaller one widens the band.
     pub fn new(columns: usize, wavelength: f64, sigma_on_f: f64) -> Self {
         let gains = Self::gains(columns, wavelength, sigma_on_f);
-        let circle: Vec<_> = (0..columns).map(|at| libm::sincos(TAU * at as f64 / columns as f64)).collect();
+        let circle: Vec<_> = (0..columns)
+            .map(|at| libm::sincos(TAU * at as f64 / columns as f64))
+            .collect();
         let tap = |distance: usize| {
-            let sum = (1..).zip(&gains).fold([0.0; 2], |[real, imaginary], (harmonic, gain)| {
-                let (sin, cos) = circle[harmonic * distance % columns];
-                [real + gain * cos, imaginary + gain * sin]
-            });
+            let sum = (1..)
+                .zip(&gains)
+                .fold([0.0; 2], |[real, imaginary], (harmonic, gain)| {
+                    let (sin, cos) = circle[harmonic * distance % columns];
+                    [real + gain * cos, imaginary + gain * sin]
+                });
             // At no distance and at half a turn, both sides are the same column.
-            let sides = if (2 * distance).is_multiple_of(columns) { 2 } else { 1 };
+            let sides = if (2 * distance).is_multiple_of(columns) {
+                2
+            } else {
+                1
+            };
             sum.map(|part| (part / (sides * columns) as f64) as f32)
         };
-        Self { columns, taps: (0..=columns / 2).map(tap).collect() }
+        Self {
+            columns,
+            taps: (0..=columns / 2).map(tap).collect(),
+        }
     }
 
     /// The gain at 1 to `columns / 2` cycles a turn.
     pub(super) fn gains(columns: usize, wavelength: f64, sigma_on_f: f64) -> Vec<f64> {
         let gain = |harmonic: usize| {
-            let distance = libm::log(harmonic as f64 * wavelength / columns as f64) / libm::log(sigma_on_f);
+            let distance =
+                libm::log(harmonic as f64 * wavelength / columns as f64) / libm::log(sigma_on_f);
             libm::exp(-0.5 * distance * distance)
         };
         (1..=columns / 2).map(gain).collect()
@@ -67,7 +79,11 @@ impl LogGabor {
             convolve(simd, &self.taps, rows, &wrapped, &mut real, &mut imaginary)
         });
         let mut response = Vec::with_capacity(2 * signal.len());
-        for (real, imaginary) in real.chunks(rows).zip(imaginary.chunks(rows)).take(self.columns) {
+        for (real, imaginary) in real
+            .chunks(rows)
+            .zip(imaginary.chunks(rows))
+            .take(self.columns)
+        {
             response.extend_from_slice(real);
             response.extend_from_slice(imaginary);
         }
@@ -86,7 +102,9 @@ fn convolve<S: Simd>(
     imaginary: &mut [f32],
 ) {
     let reach = (taps.len() - 1) * rows;
-    let outputs = real.chunks_exact_mut(CHUNK).zip(imaginary.chunks_exact_mut(CHUNK));
+    let outputs = real
+        .chunks_exact_mut(CHUNK)
+        .zip(imaginary.chunks_exact_mut(CHUNK));
     for (chunk, (real, imaginary)) in outputs.enumerate() {
         let centre = reach + chunk * CHUNK;
         let mut sums = [(f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0)); 2];
@@ -117,7 +135,8 @@ mod tests {
         for (rows, columns) in [(1, 7), (3, 25), (8, 128), (5, 360)] {
             let geometry = Geometry::new(2, rows, columns).unwrap();
             let harmonic = |row: usize| (2 + 3 * row) as f64;
-            let angle = |row, column: usize| TAU * harmonic(row) * column as f64 / columns as f64 + 0.3;
+            let angle =
+                |row, column: usize| TAU * harmonic(row) * column as f64 / columns as f64 + 0.3;
             let cell = |at: usize| 5.0 + libm::cos(angle(at % rows, at / rows)) as f32;
             let signal: Vec<f32> = (0..rows * columns).map(cell).collect();
             let response = LogGabor::new(columns, columns as f64 / 5.0, 0.5).apply(&signal);
@@ -126,7 +145,10 @@ mod tests {
                 let octaves = libm::log2(harmonic(site.row) / 5.0);
                 let (sin, cos) = libm::sincos(angle(site.row, site.column));
                 let expected = 0.5 * libm::exp(-0.5 * octaves * octaves) * [cos, sin][site.plane];
-                assert!((f64::from(got) - expected).abs() < 1e-5, "{site:?}: {got} is not {expected}");
+                assert!(
+                    (f64::from(got) - expected).abs() < 1e-5,
+                    "{site:?}: {got} is not {expected}"
+                );
             }
         }
     }

@@ -18,7 +18,8 @@ mod texture;
 pub(crate) use field::Field;
 pub(crate) use files::discard_overlays;
 pub use files::{
-    LoadError, LoadOptions, Loaded, Written, check_capacity, check_output, load, load_one, write_npz,
+    LoadError, LoadOptions, Loaded, Written, check_capacity, check_output, load, load_one,
+    write_npz,
 };
 pub use fit::fit;
 pub use gallery::{Eye, Gallery};

@@ -21,7 +21,11 @@ pub struct PublicEyes {
 impl PublicEyes {
     /// Eyes from which nothing has been learned yet.
     pub fn new(population: Population, seed: u64) -> Self {
-        Self { population, seed, lessons: Mutex::default() }
+        Self {
+            population,
+            seed,
+            lessons: Mutex::default(),
+        }
     }
 
     /// The eyes. There may be none, if nothing in the scenario says that it learns.
@@ -42,9 +46,16 @@ impl PublicEyes {
         study: impl FnOnce(&Population) -> T,
     ) -> Arc<T> {
         let mut lessons = self.lessons.lock().unwrap_or_else(PoisonError::into_inner);
-        let lesson = lessons.entry((TypeId::of::<T>(), fingerprint(key))).or_default().clone();
+        let lesson = lessons
+            .entry((TypeId::of::<T>(), fingerprint(key)))
+            .or_default()
+            .clone();
         drop(lessons);
-        let learned = lesson.get_or_init(|| Arc::new(study(&self.population))).clone();
-        learned.downcast().expect("lessons are filed under their type")
+        let learned = lesson
+            .get_or_init(|| Arc::new(study(&self.population)))
+            .clone();
+        learned
+            .downcast()
+            .expect("lessons are filed under their type")
     }
 }

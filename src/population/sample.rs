@@ -33,11 +33,21 @@ pub struct Spread {
 impl Spread {
     /// Of the finite values, or `None` if there are none.
     pub(super) fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
-        let values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
+        let values: Vec<f64> = values
+            .into_iter()
+            .filter(|value| value.is_finite())
+            .collect();
         let count = values.len();
         let mean = values.iter().sum::<f64>() / count as f64;
-        let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
-        (count > 0).then(|| Self { count, mean, deviation: (squares / count as f64).sqrt() })
+        let squares: f64 = values
+            .iter()
+            .map(|value| (value - mean) * (value - mean))
+            .sum();
+        (count > 0).then(|| Self {
+            count,
+            mean,
+            deviation: (squares / count as f64).sqrt(),
+        })
     }
 
     pub(super) fn variance(self) -> f64 {
@@ -51,11 +61,18 @@ impl Sample {
         let mut room = MAX_CAPTURES.min(MAX_BITS / geometry.bits());
         let random = &mut stream(0, "sample", &[]);
         let mut eyes = Vec::new();
-        for eye in rand::seq::index::sample(random, population.eyes(), room.min(population.eyes())) {
+        for eye in rand::seq::index::sample(random, population.eyes(), room.min(population.eyes()))
+        {
             let captures = population.captures(eye).min(MAX_CAPTURES_PER_EYE);
-            let Some(left) = room.checked_sub(captures) else { break };
+            let Some(left) = room.checked_sub(captures) else {
+                break;
+            };
             room = left;
-            eyes.push((0..captures).map(|at| Arc::new(population.capture(eye, at).template)).collect());
+            eyes.push(
+                (0..captures)
+                    .map(|at| Arc::new(population.capture(eye, at).template))
+                    .collect(),
+            );
         }
         Self { geometry, eyes }
     }
@@ -71,8 +88,9 @@ impl Sample {
         for (eye, captures) in self.eyes.iter().enumerate() {
             for others in self.eyes[eye + 1..].iter().take(64) {
                 let counts = captures.iter().zip(others).map(|(a, b)| a.count(b));
-                distances
-                    .extend(counts.filter_map(|count| Metric::Hamming.score(count, self.geometry.bits())));
+                distances.extend(
+                    counts.filter_map(|count| Metric::Hamming.score(count, self.geometry.bits())),
+                );
             }
         }
         let spread = Spread::of(distances).filter(|spread| spread.deviation > 1e-9)?;
@@ -87,7 +105,10 @@ impl Sample {
             .flat_map(|template| template.mask().indices())
             .for_each(|at| valid[group_of[at]] += 1);
         let size = self.templates().count().max(1) * self.geometry.bits() / groups;
-        valid.into_iter().map(|valid| valid as f64 / size as f64).collect()
+        valid
+            .into_iter()
+            .map(|valid| valid as f64 / size as f64)
+            .collect()
     }
 
     /// Agreements less disagreements, as a share of the valid pairs, between each bit at a site that
@@ -98,7 +119,11 @@ impl Sample {
         let (mut differing, mut valid) = (0.0, 0.0);
         for template in self.templates() {
             let mask = &template.mask().rotated(back) & &chosen;
-            let count = template.count(&Template::new(self.geometry, template.code().rotated(back), mask));
+            let count = template.count(&Template::new(
+                self.geometry,
+                template.code().rotated(back),
+                mask,
+            ));
             differing += f64::from(count.differing);
             valid += f64::from(count.valid);
         }
@@ -107,18 +132,39 @@ impl Sample {
 
     /// The correlation of bits `lag` columns apart, in the first filter's planes.
     pub(super) fn along_rows(&self, lag: usize) -> Option<f64> {
-        self.correlation(Site { plane: 0, row: 0, column: lag }, |site| site.plane < 2)
+        self.correlation(
+            Site {
+                plane: 0,
+                row: 0,
+                column: lag,
+            },
+            |site| site.plane < 2,
+        )
     }
 
     /// The correlation of bits `lag` rows apart.
     pub(super) fn across_rows(&self, lag: usize) -> Option<f64> {
-        self.correlation(Site { plane: 0, row: lag, column: 0 }, |site| site.row + lag < self.geometry.rows())
+        self.correlation(
+            Site {
+                plane: 0,
+                row: lag,
+                column: 0,
+            },
+            |site| site.row + lag < self.geometry.rows(),
+        )
     }
 
     /// The correlation of the first filter's real bits with its imaginary bits `lag` columns on.
     pub(super) fn between_planes(&self, lag: usize) -> Option<f64> {
         let paired = self.geometry.planes() > 1;
-        self.correlation(Site { plane: 1, row: 0, column: lag }, |site| paired && site.plane == 0)
+        self.correlation(
+            Site {
+                plane: 1,
+                row: 0,
+                column: lag,
+            },
+            |site| paired && site.plane == 0,
+        )
     }
 }
 

@@ -24,20 +24,36 @@ pub struct Population(Source);
 
 #[derive(Clone, Debug)]
 enum Source {
-    Drawn { generator: Arc<Generator>, seed: u64, eyes: usize, prefix: &'static str },
-    Loaded { gallery: Arc<Gallery>, chosen: Arc<[usize]> },
+    Drawn {
+        generator: Arc<Generator>,
+        seed: u64,
+        eyes: usize,
+        prefix: &'static str,
+    },
+    Loaded {
+        gallery: Arc<Gallery>,
+        chosen: Arc<[usize]>,
+    },
 }
 
 impl Population {
     /// Eyes that are drawn when asked for. The model must have passed [`Synthetic::validate`].
     pub fn synthetic(model: &Synthetic, seed: u64) -> Self {
         let generator = Arc::new(Generator::new(model));
-        Self(Source::Drawn { generator, seed, eyes: model.eyes, prefix: "eye" })
+        Self(Source::Drawn {
+            generator,
+            seed,
+            eyes: model.eyes,
+            prefix: "eye",
+        })
     }
 
     /// Every eye of a gallery.
     pub fn loaded(gallery: Arc<Gallery>) -> Self {
-        Self(Source::Loaded { chosen: (0..gallery.eyes.len()).collect(), gallery })
+        Self(Source::Loaded {
+            chosen: (0..gallery.eyes.len()).collect(),
+            gallery,
+        })
     }
 
     /// The shape of every template.
@@ -74,7 +90,11 @@ impl Population {
 
     /// Whether every capture has the filter responses behind its bits.
     pub fn has_responses(&self) -> bool {
-        let complete = |eye: &Eye| eye.captures.iter().all(|capture| capture.response.is_some());
+        let complete = |eye: &Eye| {
+            eye.captures
+                .iter()
+                .all(|capture| capture.response.is_some())
+        };
         match &self.0 {
             Source::Drawn { .. } => true,
             Source::Loaded { gallery, .. } => gallery.eyes.iter().all(complete),
@@ -88,10 +108,17 @@ impl Population {
 
     /// One capture. A synthetic one doesn't depend on how many eyes or captures there are.
     pub fn capture(&self, eye: usize, capture: usize) -> Capture {
-        assert!(eye < self.eyes() && capture < self.captures(eye), "no capture {capture} of eye {eye}");
+        assert!(
+            eye < self.eyes() && capture < self.captures(eye),
+            "no capture {capture} of eye {eye}"
+        );
         match &self.0 {
-            Source::Drawn { generator, seed, .. } => generator.capture(&generator.iris(*seed, eye), capture),
-            Source::Loaded { gallery, chosen } => gallery.eyes[chosen[eye]].captures[capture].clone(),
+            Source::Drawn {
+                generator, seed, ..
+            } => generator.capture(&generator.iris(*seed, eye), capture),
+            Source::Loaded { gallery, chosen } => {
+                gallery.eyes[chosen[eye]].captures[capture].clone()
+            }
         }
     }
 
@@ -99,9 +126,13 @@ impl Population {
     pub fn eye(&self, eye: usize) -> Vec<Capture> {
         assert!(eye < self.eyes(), "no eye {eye}");
         match &self.0 {
-            Source::Drawn { generator, seed, .. } => {
+            Source::Drawn {
+                generator, seed, ..
+            } => {
                 let iris = generator.iris(*seed, eye);
-                (0..generator.captures()).map(|capture| generator.capture(&iris, capture)).collect()
+                (0..generator.captures())
+                    .map(|capture| generator.capture(&iris, capture))
+                    .collect()
             }
             Source::Loaded { gallery, chosen } => gallery.eyes[chosen[eye]].captures.clone(),
         }
@@ -113,17 +144,37 @@ impl Population {
     /// aside (all, if it has no more), and both parts keep their order.
     pub fn split(&self, public_eyes: usize, seed: u64) -> (Self, Self) {
         match &self.0 {
-            Source::Drawn { generator, seed: own, .. } => {
-                let (generator, seed) = (generator.clone(), stream(seed, "public eyes", &[*own]).next_u64());
-                (self.clone(), Self(Source::Drawn { generator, seed, eyes: public_eyes, prefix: "public" }))
+            Source::Drawn {
+                generator,
+                seed: own,
+                ..
+            } => {
+                let (generator, seed) = (
+                    generator.clone(),
+                    stream(seed, "public eyes", &[*own]).next_u64(),
+                );
+                (
+                    self.clone(),
+                    Self(Source::Drawn {
+                        generator,
+                        seed,
+                        eyes: public_eyes,
+                        prefix: "public",
+                    }),
+                )
             }
             Source::Loaded { gallery, chosen } => {
                 let mut order = chosen.to_vec();
-                order.sort_by_cached_key(|&eye| stream(seed, "public eyes", &[eye as u64]).next_u64());
+                order.sort_by_cached_key(|&eye| {
+                    stream(seed, "public eyes", &[eye as u64]).next_u64()
+                });
                 let (public, enrolled) = order.split_at_mut(public_eyes.min(chosen.len()));
                 let part = |eyes: &mut [usize]| {
                     eyes.sort_unstable();
-                    Self(Source::Loaded { gallery: gallery.clone(), chosen: (&*eyes).into() })
+                    Self(Source::Loaded {
+                        gallery: gallery.clone(),
+                        chosen: (&*eyes).into(),
+                    })
                 };
                 (part(enrolled), part(public))
             }

@@ -58,12 +58,18 @@ impl Statistics {
     pub fn of(population: &Population, max_shift: usize) -> Self {
         let (sample, geometry) = (Sample::of(population), population.geometry());
         let max_shift = max_shift.min(geometry.columns() / 2);
-        let genuine: Vec<f64> = sample.eyes.iter().flat_map(|eye| genuine_scores(eye, max_shift)).collect();
+        let genuine: Vec<f64> = sample
+            .eyes
+            .iter()
+            .flat_map(|eye| genuine_scores(eye, max_shift))
+            .collect();
         let impostor = impostor_scores(&sample, max_shift);
         Self {
             geometry,
             eyes: population.eyes(),
-            captures: (0..population.eyes()).map(|eye| population.captures(eye)).sum(),
+            captures: (0..population.eyes())
+                .map(|eye| population.captures(eye))
+                .sum(),
             sampled_eyes: sample.eyes.len(),
             sampled_captures: sample.templates().count(),
             max_shift,
@@ -73,7 +79,9 @@ impl Statistics {
             genuine: Spread::of(genuine),
             impostor: Spread::of(impostor),
             degrees_of_freedom: sample.degrees_of_freedom(),
-            along_rows: (1..geometry.columns().min(9)).map_while(|lag| sample.along_rows(lag)).collect(),
+            along_rows: (1..geometry.columns().min(9))
+                .map_while(|lag| sample.along_rows(lag))
+                .collect(),
             across_rows: (1..=3).map_while(|lag| sample.across_rows(lag)).collect(),
             between_planes: (0..geometry.columns().min(6))
                 .map_while(|lag| sample.between_planes(lag))
@@ -83,26 +91,38 @@ impl Statistics {
 }
 
 fn best(probes: &Probes, reference: &Template) -> Vec<f64> {
-    Reference::new(reference.clone()).count(probes).best(Metric::Hamming, reference.geometry().bits(), 0)
+    Reference::new(reference.clone()).count(probes).best(
+        Metric::Hamming,
+        reference.geometry().bits(),
+        0,
+    )
 }
 
 fn genuine_scores(eye: &[Arc<Template>], max_shift: usize) -> Vec<f64> {
     let probes = Probes::rolled(eye, max_shift);
-    let later = |(at, reference): (usize, &Arc<Template>)| best(&probes, reference).split_off(at + 1);
+    let later =
+        |(at, reference): (usize, &Arc<Template>)| best(&probes, reference).split_off(at + 1);
     eye.iter().enumerate().flat_map(later).collect()
 }
 
 fn impostor_scores(sample: &Sample, max_shift: usize) -> Vec<f64> {
     const BATCH: usize = 256;
     let bits = sample.geometry.bits();
-    let affordable = (MAX_IMPOSTOR_WORK / bits as u64 / (2 * max_shift as u64 + 1)).isqrt() as usize;
+    let affordable =
+        (MAX_IMPOSTOR_WORK / bits as u64 / (2 * max_shift as u64 + 1)).isqrt() as usize;
     // Every eye's first capture comes before any second one, so that a cut keeps the most eyes.
-    let numbered =
-        sample.eyes.iter().enumerate().flat_map(|(eye, all)| (0..all.len()).map(move |at| (at, eye)));
+    let numbered = sample
+        .eyes
+        .iter()
+        .enumerate()
+        .flat_map(|(eye, all)| (0..all.len()).map(move |at| (at, eye)));
     let mut chosen: Vec<(usize, usize)> = numbered.collect();
     chosen.sort_unstable();
     chosen.truncate(affordable.clamp(2, MAX_IMPOSTORS));
-    let templates: Vec<_> = chosen.iter().map(|&(at, eye)| sample.eyes[eye][at].clone()).collect();
+    let templates: Vec<_> = chosen
+        .iter()
+        .map(|&(at, eye)| sample.eyes[eye][at].clone())
+        .collect();
 
     let mut scores = Vec::new();
     for (start, batch) in (0..).step_by(BATCH).zip(templates.chunks(BATCH)) {
@@ -139,20 +159,43 @@ impl fmt::Display for Statistics {
         let lines = [
             ("Templates", Some(self.geometry.to_string())),
             ("Eyes", Some(measured(self.eyes, self.sampled_eyes))),
-            ("Captures", Some(measured(self.captures, self.sampled_captures))),
+            (
+                "Captures",
+                Some(measured(self.captures, self.sampled_captures)),
+            ),
             ("Valid share of bits", self.valid.map(spread)),
             ("  by row, from the pupil", series(&self.valid_by_row)),
-            ("Hamming distance", Some(format!("best of shifts up to {} each way", self.max_shift))),
+            (
+                "Hamming distance",
+                Some(format!("best of shifts up to {} each way", self.max_shift)),
+            ),
             ("  genuine", self.genuine.map(pairs)),
             ("  impostor", self.impostor.map(pairs)),
-            ("  equal error rate", self.eer.map(|rate| format!("{:.3}%", 100.0 * rate))),
-            ("Degrees of freedom", self.degrees_of_freedom.map(|freedom| format!("{freedom:.0}"))),
-            ("Correlation along rows, from lag 1", series(&self.along_rows)),
+            (
+                "  equal error rate",
+                self.eer.map(|rate| format!("{:.3}%", 100.0 * rate)),
+            ),
+            (
+                "Degrees of freedom",
+                self.degrees_of_freedom
+                    .map(|freedom| format!("{freedom:.0}")),
+            ),
+            (
+                "Correlation along rows, from lag 1",
+                series(&self.along_rows),
+            ),
             ("  across rows, from lag 1", series(&self.across_rows)),
-            ("  real with imaginary, from lag 0", series(&self.between_planes)),
+            (
+                "  real with imaginary, from lag 0",
+                series(&self.between_planes),
+            ),
         ];
         lines.iter().try_for_each(|(name, value)| {
-            writeln!(f, "{name:<36}{}", value.as_deref().unwrap_or("no pairs to measure it on"))
+            writeln!(
+                f,
+                "{name:<36}{}",
+                value.as_deref().unwrap_or("no pairs to measure it on")
+            )
         })
     }
 }

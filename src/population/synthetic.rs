@@ -98,11 +98,16 @@ impl Synthetic {
     pub fn validate(&self) -> Result<(), Fault> {
         within("eyes", self.eyes, 1..=Self::MAX_EYES)?;
         within("captures", self.captures, 1..=Self::MAX_CAPTURES)?;
-        within("public_eyes", self.public_eyes.unwrap_or(0), 0..=Self::MAX_EYES)?;
+        within(
+            "public_eyes",
+            self.public_eyes.unwrap_or(0),
+            0..=Self::MAX_EYES,
+        )?;
         within("planes", self.planes, 1..=Self::MAX_PLANES)?;
         within("rows", self.rows, 1..=Self::MAX_SIDE)?;
         within("columns", self.columns, 1..=Self::MAX_SIDE)?;
-        Geometry::new(self.planes, self.rows, self.columns).map_err(|error| ("rows", error.to_string()))?;
+        Geometry::new(self.planes, self.rows, self.columns)
+            .map_err(|error| ("rows", error.to_string()))?;
         within("noise", self.noise, 0.0..=10.0)?;
         within("occlusion", self.occlusion, 0.0..=1.0)?;
         within("rotation", self.rotation, 0.0..=180.0)?;
@@ -118,7 +123,8 @@ impl Synthetic {
         within("upper_lid", self.upper_lid, 0.0..=1.0)?;
         if self.occlusion > self.max_occlusion {
             let (mean, most) = (self.occlusion, self.max_occlusion);
-            let cause = format!("`occlusion` is {mean}, above `max_occlusion` of {most}; raise that too");
+            let cause =
+                format!("`occlusion` is {mean}, above `max_occlusion` of {most}; raise that too");
             return Err(("occlusion", cause));
         }
         Ok(())
@@ -133,13 +139,22 @@ fn within<T: PartialOrd + Display>(
     if range.contains(&value) {
         return Ok(());
     }
-    Err((field, format!("`{field}` is {value}, but must be from {} to {}", range.start(), range.end())))
+    Err((
+        field,
+        format!(
+            "`{field}` is {value}, but must be from {} to {}",
+            range.start(),
+            range.end()
+        ),
+    ))
 }
 
 /// One line of RON, ready to be a scenario's `population`.
 impl Display for Synthetic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let one_line = ron::ser::PrettyConfig::new().struct_names(true).compact_structs(true);
+        let one_line = ron::ser::PrettyConfig::new()
+            .struct_names(true)
+            .compact_structs(true);
         f.write_str(&ron::ser::to_string_pretty(self, one_line).map_err(|_| fmt::Error)?)
     }
 }

@@ -39,17 +39,30 @@ impl Texture {
 
     fn study(population: &Population) -> Self {
         let geometry = population.geometry();
-        let count =
-            (STUDIED_BITS / CAPTURES_PER_EYE / geometry.bits()).max(FEWEST_EYES).min(population.eyes());
+        let count = (STUDIED_BITS / CAPTURES_PER_EYE / geometry.bits())
+            .max(FEWEST_EYES)
+            .min(population.eyes());
         let eye = |eye: usize| {
             let captures = 0..population.captures(eye).min(CAPTURES_PER_EYE);
-            captures.map(|capture| population.capture(eye, capture).template).collect()
+            captures
+                .map(|capture| population.capture(eye, capture).template)
+                .collect()
         };
-        let eyes: Vec<Vec<Template>> = (0..count).map(|at| eye(at * population.eyes() / count)).collect();
+        let eyes: Vec<Vec<Template>> = (0..count)
+            .map(|at| eye(at * population.eyes() / count))
+            .collect();
         let samples = eyes.concat();
         let covariance = Covariance::of(geometry, &samples);
-        let ((validity, mean), (likeness, turn)) = (by_position(geometry, &eyes), between_captures(&eyes));
-        Self { samples, validity, mean, likeness, turn, covariance }
+        let ((validity, mean), (likeness, turn)) =
+            (by_position(geometry, &eyes), between_captures(&eyes));
+        Self {
+            samples,
+            validity,
+            mean,
+            likeness,
+            turn,
+            covariance,
+        }
     }
 
     pub fn geometry(&self) -> Geometry {
@@ -69,12 +82,18 @@ fn by_position(geometry: Geometry, eyes: &[Vec<Template>]) -> (Field, Field) {
         }
     }
     let total = halves[0].plus(1.0, &halves[1]);
-    let (window, all_rows) =
-        (vec![1.0; geometry.columns() / 16 * 2 + 1], vec![vec![1.0; geometry.rows()]; geometry.rows()]);
+    let (window, all_rows) = (
+        vec![1.0; geometry.columns() / 16 * 2 + 1],
+        vec![vec![1.0; geometry.rows()]; geometry.rows()],
+    );
     let [shared, seen] = [halves[0].times(&halves[1]), total.times(&total)]
         .map(|power| power.blurred(&window).across_rows(&all_rows));
-    let reliability = shared.zip(&seen, |shared, seen| (4.0 * shared / seen.max(1e-9)).clamp(0.0, 1.0));
-    let mean = total.times(&reliability).zip(&validity, |mean, valid| mean / valid.max(0.5));
+    let reliability = shared.zip(&seen, |shared, seen| {
+        (4.0 * shared / seen.max(1e-9)).clamp(0.0, 1.0)
+    });
+    let mean = total
+        .times(&reliability)
+        .zip(&validity, |mean, valid| mean / valid.max(0.5));
     (validity.map(|valid| valid.clamp(0.01, 1.0)), mean)
 }
 
@@ -83,14 +102,24 @@ fn between_captures(eyes: &[Vec<Template>]) -> (f32, f32) {
     let pairs = eyes.iter().flat_map(|captures| captures.windows(2));
     let best: Vec<_> = pairs
         .filter_map(|pair| {
-            pair[0].compare(&pair[1], pair[0].geometry().columns() / 16, Metric::ModifiedHamming)
+            pair[0].compare(
+                &pair[1],
+                pair[0].geometry().columns() / 16,
+                Metric::ModifiedHamming,
+            )
         })
         .collect();
     if best.is_empty() {
         return (USUAL_LIKENESS, 1.0);
     }
-    let distance: f32 = best.iter().map(|best| best.count.differing as f32 / best.count.valid as f32).sum();
+    let distance: f32 = best
+        .iter()
+        .map(|best| best.count.differing as f32 / best.count.valid as f32)
+        .sum();
     let squares: f32 = best.iter().map(|best| best.shift.pow(2) as f32).sum();
     let pairs = best.len() as f32;
-    ((1.0 - 2.0 * distance / pairs).clamp(0.05, 0.99), (squares / pairs).sqrt().max(0.3))
+    (
+        (1.0 - 2.0 * distance / pairs).clamp(0.05, 0.99),
+        (squares / pairs).sqrt().max(0.3),
+    )
 }

@@ -13,7 +13,9 @@ pub fn csv(results: &Results) -> String {
             .chain(&mut row.method)
             .chain(&mut row.reason)
             .for_each(defuse);
-        writer.serialize(row).expect("a row is flat, and memory takes any write");
+        writer
+            .serialize(row)
+            .expect("a row is flat, and memory takes any write");
     }
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }

@@ -25,7 +25,10 @@ pub struct Exhibits<'a> {
 
 impl<'a> Exhibits<'a> {
     pub fn new(study: &Study<'a>) -> Self {
-        let (panels, cases) = (panels(study), &study.cases[..study.cases.len().min(MAX_CASES)]);
+        let (panels, cases) = (
+            panels(study),
+            &study.cases[..study.cases.len().min(MAX_CASES)],
+        );
         let layouts = study.results.scenario.as_ref().and_then(pictures::layouts);
         Self {
             ranking: ranking::grid(study),
@@ -33,7 +36,10 @@ impl<'a> Exhibits<'a> {
                 .filter_map(|rule| Grid::of_attacks(study, cases, rule))
                 .collect(),
             trends: trends::figures(study, &panels),
-            scores: panels.iter().map(|panel| [panel.distributions(), panel.rates()]).collect(),
+            scores: panels
+                .iter()
+                .map(|panel| [panel.distributions(), panel.rates()])
+                .collect(),
             panels,
             pictures: pictures::forgeries(study)
                 .into_iter()
@@ -51,8 +57,16 @@ impl<'a> Exhibits<'a> {
             .into_iter()
             .enumerate()
             .map(|(rule, grid)| heat_table(format!("attacks-{rule}"), &grid));
-        let drawn = self.trends.into_iter().chain(self.scores.into_iter().flatten()).chain(self.pictures);
-        ranking.into_iter().chain(attacks).chain(drawn).chain(self.story)
+        let drawn = self
+            .trends
+            .into_iter()
+            .chain(self.scores.into_iter().flatten())
+            .chain(self.pictures);
+        ranking
+            .into_iter()
+            .chain(attacks)
+            .chain(drawn)
+            .chain(self.story)
     }
 }
 

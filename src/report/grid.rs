@@ -32,7 +32,11 @@ pub fn shade(rate: f64) -> usize {
 
 impl Cell {
     pub fn plain(text: impl Into<String>) -> Self {
-        Self { text: text.into(), details: Vec::new(), heat: None }
+        Self {
+            text: text.into(),
+            details: Vec::new(),
+            heat: None,
+        }
     }
 
     pub fn shade(&self) -> Option<usize> {
@@ -46,22 +50,42 @@ impl Grid {
         for at in (0..columns.len()).rev() {
             if lines.iter().all(|(_, cells)| cells[at].text.is_empty()) {
                 columns.remove(at);
-                lines.iter_mut().for_each(|(_, cells)| drop(cells.remove(at)));
+                lines
+                    .iter_mut()
+                    .for_each(|(_, cells)| drop(cells.remove(at)));
             }
         }
-        Self { columns, lines, key }
+        Self {
+            columns,
+            lines,
+            key,
+        }
     }
 
     /// Every case by every attack, under one rule.
     pub fn of_attacks(study: &Study, cases: &[Group], rule: usize) -> Option<Self> {
         let is_shown = |row: &&&Row| row.kind == Kind::Attack && row.rule == rule;
-        let columns: Vec<_> =
-            cases.first()?.rows.iter().filter(is_shown).map(|row| one_line(&row.label)).collect();
+        let columns: Vec<_> = cases
+            .first()?
+            .rows
+            .iter()
+            .filter(is_shown)
+            .map(|row| one_line(&row.label))
+            .collect();
         let line = |case: &Group| {
-            (case.name.clone(), case.rows.iter().filter(is_shown).map(|row| attack(row)).collect())
+            (
+                case.name.clone(),
+                case.rows
+                    .iter()
+                    .filter(is_shown)
+                    .map(|row| attack(row))
+                    .collect(),
+            )
         };
-        let key =
-            format!("{} How often each attack got in, with its 95% interval.", study.rule_in_words(rule));
+        let key = format!(
+            "{} How often each attack got in, with its 95% interval.",
+            study.rule_in_words(rule)
+        );
         (!columns.is_empty()).then(|| Self::new(columns, cases.iter().map(line).collect(), key))
     }
 
@@ -71,11 +95,15 @@ impl Grid {
             .columns
             .iter()
             .map(|column| textwrap::fill(column, textwrap::Options::new(8).break_words(false)));
-        table.load_style(presets::NOTHING).set_header([String::new()].into_iter().chain(headings));
+        table
+            .load_style(presets::NOTHING)
+            .set_header([String::new()].into_iter().chain(headings));
         for (name, cells) in &self.lines {
-            let texts = cells
-                .iter()
-                .map(|cell| [std::slice::from_ref(&cell.text), &cell.details].concat().join("\n"));
+            let texts = cells.iter().map(|cell| {
+                [std::slice::from_ref(&cell.text), &cell.details]
+                    .concat()
+                    .join("\n")
+            });
             table.add_row([textwrap::fill(name, 28)].into_iter().chain(texts));
         }
         for column in table.column_iter_mut().skip(1) {
@@ -90,11 +118,16 @@ fn attack(row: &Row) -> Cell {
     let Some(rate) = row.rate else {
         return Cell::plain("n/a");
     };
-    let method = row.method.as_deref().filter(|_| row.chosen).and_then(|method| method.split('(').next());
+    let method = row
+        .method
+        .as_deref()
+        .filter(|_| row.chosen)
+        .and_then(|method| method.split('(').next());
     let undecided = row.unavailable as f64 / row.trials as f64;
     let details = [
         interval(row),
-        row.published.map(|published| format!("published {}", percent(published))),
+        row.published
+            .map(|published| format!("published {}", percent(published))),
         method.map(|method| format!("by {}", one_line(method))),
         (row.unavailable > 0).then(|| format!("{} undecided", percent(undecided))),
     ];

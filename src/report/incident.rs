@@ -43,8 +43,13 @@ struct Breach {
 
 /// The incidents in the order in which they come. A label belongs to the first that has it.
 pub fn incidents(scenario: &Scenario) -> Vec<Incident> {
-    let mut reader =
-        Reader { scenario, now: Incident::default(), found: Vec::new(), is_open: false, renewed: false };
+    let mut reader = Reader {
+        scenario,
+        now: Incident::default(),
+        found: Vec::new(),
+        is_open: false,
+        renewed: false,
+    };
     reader.read(&scenario.steps);
     reader.found
 }
@@ -68,7 +73,8 @@ impl Incident {
 
     /// Whether an attacker in this incident could also make the attacks of `other`.
     pub fn includes(&self, other: &Self, other_is_earlier: bool) -> bool {
-        let had_no_more = other_is_earlier && (self.epoch, self.remedies) == (other.epoch, other.remedies);
+        let had_no_more =
+            other_is_earlier && (self.epoch, self.remedies) == (other.epoch, other.remedies);
         let needs_nothing = other.breach == Breach::default() && self.is_open_to_wolves();
         self.rule == other.rule
             && !(other.is_mixed || other.is_tampering || self.is_tampering)
@@ -77,7 +83,11 @@ impl Incident {
 
     /// Whether a forgery that needs no leak is a fair floor for it. A revoked record accepts nothing.
     pub fn is_open_to_wolves(&self) -> bool {
-        !self.is_tampering && self.remedy.as_ref().is_none_or(|remedy| !remedy.starts_with(REVOCATION))
+        !self.is_tampering
+            && self
+                .remedy
+                .as_ref()
+                .is_none_or(|remedy| !remedy.starts_with(REVOCATION))
     }
 
     /// Whether it is the breach of `later`, before any remedy.
@@ -99,24 +109,51 @@ impl Incident {
 
     /// How many of a scheme's silos have leaked, if that is all that has happened.
     pub fn leaked_silos(&self, silos: usize) -> Option<usize> {
-        let Breach { named_silos, drawn_silos, .. } = self.breach.clone();
-        let is_plain = self.breach == Breach { named_silos, drawn_silos, ..Breach::default() };
+        let Breach {
+            named_silos,
+            drawn_silos,
+            ..
+        } = self.breach.clone();
+        let is_plain = self.breach
+            == Breach {
+                named_silos,
+                drawn_silos,
+                ..Breach::default()
+            };
         (is_plain && self.remedy.is_none() && !self.is_mixed && !self.is_tampering)
             .then(|| self.breach.silos(silos))
     }
 
     /// Such as "with silo 3 leaked, after replacement", for a scheme with so many silos.
     pub fn describe(&self, silos: usize) -> String {
-        let remedy = self.remedy.as_ref().map_or(String::new(), |remedy| format!(", after {remedy}"));
-        let later = if self.is_mixed { ", and in later rounds" } else { "" };
-        let writes = if self.is_tampering { " and the stored data rewritten" } else { "" };
-        format!("with {}{writes}{remedy}{later}", self.breach.describe(silos))
+        let remedy = self
+            .remedy
+            .as_ref()
+            .map_or(String::new(), |remedy| format!(", after {remedy}"));
+        let later = if self.is_mixed {
+            ", and in later rounds"
+        } else {
+            ""
+        };
+        let writes = if self.is_tampering {
+            " and the stored data rewritten"
+        } else {
+            ""
+        };
+        format!(
+            "with {}{writes}{remedy}{later}",
+            self.breach.describe(silos)
+        )
     }
 }
 
 impl Breach {
     fn silos(&self, of: usize) -> usize {
-        let named = self.named_silos.iter().filter(|&&silo| usize::from(silo) < of).count();
+        let named = self
+            .named_silos
+            .iter()
+            .filter(|&&silo| usize::from(silo) < of)
+            .count();
         named.saturating_add(self.drawn_silos).min(of)
     }
 
@@ -134,18 +171,38 @@ impl Breach {
             .chain(earlier)
             .chain(self.stores.iter().map(|&store| store.into()))
             .collect();
-        let tapped: Vec<String> =
-            self.taps.iter().filter(|&&actor| exists(actor, silos)).map(named).collect();
-        let liars = self.liars.iter().filter(|&&silo| usize::from(silo) < silos).count();
-        let share = if self.is_partial { ", for some records" } else { "" };
-        let logins = if self.logins { " while users logged in" } else { "" };
+        let tapped: Vec<String> = self
+            .taps
+            .iter()
+            .filter(|&&actor| exists(actor, silos))
+            .map(named)
+            .collect();
+        let liars = self
+            .liars
+            .iter()
+            .filter(|&&silo| usize::from(silo) < silos)
+            .count();
+        let share = if self.is_partial {
+            ", for some records"
+        } else {
+            ""
+        };
+        let logins = if self.logins {
+            " while users logged in"
+        } else {
+            ""
+        };
         let parts = [
             (!leaked.is_empty()).then(|| format!("{} leaked{share}", list(&leaked))),
             (!tapped.is_empty()).then(|| format!("{} tapped{logins}", list(&tapped))),
             (liars > 0).then(|| format!("{} lying", plural(liars as u64, "silo"))),
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
-        if parts.is_empty() { "nothing leaked".into() } else { list(&parts) }
+        if parts.is_empty() {
+            "nothing leaked".into()
+        } else {
+            list(&parts)
+        }
     }
 }
 
@@ -188,19 +245,33 @@ impl Reader<'_> {
 
     fn attack(&mut self, label: &String) {
         let now = &self.now;
-        if let Some(first) = self.found.iter_mut().find(|incident| incident.labels.contains(label)) {
+        if let Some(first) = self
+            .found
+            .iter_mut()
+            .find(|incident| incident.labels.contains(label))
+        {
             first.is_mixed |= (&first.breach, &first.remedy) != (&now.breach, &now.remedy);
             return;
         }
         if !std::mem::replace(&mut self.is_open, true) {
             self.found.push(now.clone());
         }
-        self.found.last_mut().into_iter().for_each(|incident| incident.labels.push(label.clone()));
+        self.found
+            .last_mut()
+            .into_iter()
+            .for_each(|incident| incident.labels.push(label.clone()));
     }
 
     /// It leaks what it rewrites, and is an incident of its own.
     fn tamper(&mut self, label: &String, silos: &[u16]) {
-        self.leak(&if silos.is_empty() { Store::AllSilos } else { Store::Silos(silos.into()) }, 1.0);
+        self.leak(
+            &if silos.is_empty() {
+                Store::AllSilos
+            } else {
+                Store::Silos(silos.into())
+            },
+            1.0,
+        );
         (self.is_open, self.now.is_tampering) = (false, true);
         self.attack(label);
         (self.is_open, self.now.is_tampering) = (false, false);
@@ -217,19 +288,35 @@ impl Reader<'_> {
             Step::Replace { share, .. } => self.remedy("replacement", *share),
             Step::Revoke { share, .. } => self.remedy(REVOCATION, *share),
             Step::Forget {} => {
-                now.breach = Breach { liars: std::mem::take(&mut now.breach.liars), ..Breach::default() };
+                now.breach = Breach {
+                    liars: std::mem::take(&mut now.breach.liars),
+                    ..Breach::default()
+                };
                 (now.remedy, now.epoch) = (None, now.epoch + 1);
             }
-            Step::UseRule { rule: RuleChoice::Index(rule) } => now.rule = *rule,
-            Step::UseRule { rule: RuleChoice::Spelled(rule) } => {
-                now.rule = self.scenario.all_rules().iter().position(|known| known == rule).unwrap_or(0);
+            Step::UseRule {
+                rule: RuleChoice::Index(rule),
+            } => now.rule = *rule,
+            Step::UseRule {
+                rule: RuleChoice::Spelled(rule),
+            } => {
+                now.rule = self
+                    .scenario
+                    .all_rules()
+                    .iter()
+                    .position(|known| known == rule)
+                    .unwrap_or(0);
             }
             _ => {}
         }
     }
 
     fn remedy(&mut self, name: &str, share: f64) {
-        let part = if share < 1.0 { format!(" of {} of the records", percent(share)) } else { String::new() };
+        let part = if share < 1.0 {
+            format!(" of {} of the records", percent(share))
+        } else {
+            String::new()
+        };
         (self.now.remedy, self.renewed) = (Some(format!("{name}{part}")), true);
         self.now.remedies += 1;
     }
@@ -244,7 +331,9 @@ impl Reader<'_> {
         }
         match from {
             Store::Silos(silos) => breach.named_silos.extend(silos),
-            Store::AnySilos(count) => breach.drawn_silos = breach.drawn_silos.saturating_add(*count),
+            Store::AnySilos(count) => {
+                breach.drawn_silos = breach.drawn_silos.saturating_add(*count)
+            }
             Store::AllSilos => breach.drawn_silos = usize::MAX,
             Store::Tally => drop(breach.stores.insert("what the tally stores")),
             Store::Terminal => drop(breach.stores.insert("what the terminal stores")),

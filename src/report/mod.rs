@@ -29,7 +29,8 @@ use crate::scenario::Results;
 
 /// The results on one line.
 pub fn json(results: &Results) -> String {
-    serde_json::to_string(results).expect("results have no map with a key that JSON can't write") + "\n"
+    serde_json::to_string(results).expect("results have no map with a key that JSON can't write")
+        + "\n"
 }
 
 /// Every file that a run folder holds about its results, by its path in the folder.
@@ -43,7 +44,9 @@ pub fn files(results: &Results) -> Vec<(PathBuf, String)> {
     ];
     files.extend(pyeer::files(&exhibits.panels));
     files.extend(
-        exhibits.into_figures().map(|figure| (format!("plots/{}.svg", figure.name).into(), figure.svg)),
+        exhibits
+            .into_figures()
+            .map(|figure| (format!("plots/{}.svg", figure.name).into(), figure.svg)),
     );
     files
 }

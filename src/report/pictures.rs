@@ -28,47 +28,105 @@ pub fn forgeries(study: &Study) -> Vec<Figure> {
             bits("Forgery", &sample.forgery, "masked"),
             difference(sample, row.max_shift),
         ];
-        Some(strips(format!("forgery-{}", row.scheme), &caption, sample.reference.geometry(), &pictures))
+        Some(strips(
+            format!("forgery-{}", row.scheme),
+            &caption,
+            sample.reference.geometry(),
+            &pictures,
+        ))
     };
-    study.schemes.iter().filter_map(picture).take(MAX_PICTURES).collect()
+    study
+        .schemes
+        .iter()
+        .filter_map(picture)
+        .take(MAX_PICTURES)
+        .collect()
 }
 
 /// How the first record of each refining scheme was refined.
 pub fn gain_maps(study: &Study) -> Vec<Figure> {
     let picture = |scheme: &Group| {
-        let GainMap { original, gains, refined } =
-            scheme.rows.iter().find_map(|row| row.gain_map.as_ref())?;
-        let cell =
-            |(index, gain): (usize, &i16)| original.get(index).map_or(3, |_| (gain.signum() + 1) as usize);
-        let key =
-            [(FAINT, "a flip loses"), (BLUE, "no change"), (VERMILION, "a flip gains"), (GREY, "masked")];
+        let GainMap {
+            original,
+            gains,
+            refined,
+        } = scheme.rows.iter().find_map(|row| row.gain_map.as_ref())?;
+        let cell = |(index, gain): (usize, &i16)| {
+            original
+                .get(index)
+                .map_or(3, |_| (gain.signum() + 1) as usize)
+        };
+        let key = [
+            (FAINT, "a flip loses"),
+            (BLUE, "no change"),
+            (VERMILION, "a flip gains"),
+            (GREY, "masked"),
+        ];
         let gains = Strip {
             title: "Gain in agreeing captures, were each bit flipped".into(),
             key: key.map(|(colour, meaning)| (colour, meaning.into())).into(),
             cells: gains.iter().enumerate().map(cell).collect(),
         };
-        let pictures =
-            [bits("First capture", original, "masked"), gains, bits("Refined reference", refined, "dropped")];
+        let pictures = [
+            bits("First capture", original, "masked"),
+            gains,
+            bits("Refined reference", refined, "dropped"),
+        ];
         let caption = format!("{}: the gain map of the first record.", scheme.name);
-        Some(strips(format!("gains-{}", scheme.scheme()), &caption, original.geometry(), &pictures))
+        Some(strips(
+            format!("gains-{}", scheme.scheme()),
+            &caption,
+            original.geometry(),
+            &pictures,
+        ))
     };
-    study.schemes.iter().filter_map(picture).take(MAX_PICTURES).collect()
+    study
+        .schemes
+        .iter()
+        .filter_map(picture)
+        .take(MAX_PICTURES)
+        .collect()
 }
 
 fn bits(title: &str, template: &Template, absent: &str) -> Strip {
-    let cells = (0..template.geometry().bits()).map(|index| template.get(index).map_or(2, usize::from));
-    let key = vec![(PAPER, "0".into()), (INK, "1".into()), (GREY, absent.into())];
-    Strip { title: title.into(), key, cells: cells.collect() }
+    let cells =
+        (0..template.geometry().bits()).map(|index| template.get(index).map_or(2, usize::from));
+    let key = vec![
+        (PAPER, "0".into()),
+        (INK, "1".into()),
+        (GREY, absent.into()),
+    ];
+    Strip {
+        title: title.into(),
+        key,
+        cells: cells.collect(),
+    }
 }
 
-fn difference(Sample { reference, forgery, .. }: &Sample, max_shift: usize) -> Strip {
+fn difference(
+    Sample {
+        reference, forgery, ..
+    }: &Sample,
+    max_shift: usize,
+) -> Strip {
     let best = forgery.compare(reference, max_shift, Metric::Hamming);
     let aligned = forgery.rolled(best.map_or(0, |best| best.shift));
-    let cell = |index| aligned.get(index).zip(reference.get(index)).map_or(2, |(a, b)| usize::from(a != b));
-    let share = best.map_or("no bit compared".into(), |best| format!("{} differ", percent(best.score)));
+    let cell = |index| {
+        aligned
+            .get(index)
+            .zip(reference.get(index))
+            .map_or(2, |(a, b)| usize::from(a != b))
+    };
+    let share = best.map_or("no bit compared".into(), |best| {
+        format!("{} differ", percent(best.score))
+    });
     Strip {
         title: format!("Forgery against reference, at the best shift: {share}"),
-        key: vec![(FAINT, "same".into()), (VERMILION, "different".into()), (GREY, "not compared".into())],
+        key: vec![
+            (FAINT, "same".into()),
+            (VERMILION, "different".into()),
+            (GREY, "not compared".into()),
+        ],
         cells: (0..reference.geometry().bits()).map(cell).collect(),
     }
 }
@@ -79,24 +137,50 @@ pub fn layouts(scenario: &Scenario) -> Option<Figure> {
         Eyes::Synthetic(model) => Geometry::new(model.planes, model.rows, model.columns),
         Eyes::Files { rows, columns, .. } => Geometry::new(2, *rows, *columns),
     };
-    let (geometry, mut random) = (geometry.ok()?, stream(scenario.seed, "pictured layout", &[]));
-    let template =
-        Template::new(geometry, Bits::random(geometry.bits(), &mut random), Bits::ones(geometry.bits()));
+    let (geometry, mut random) = (
+        geometry.ok()?,
+        stream(scenario.seed, "pictured layout", &[]),
+    );
+    let template = Template::new(
+        geometry,
+        Bits::random(geometry.bits(), &mut random),
+        Bits::ones(geometry.bits()),
+    );
     let mut splits = Vec::new();
-    for split in scenario.schemes.iter().filter_map(|design| split_in(&serde_json::to_value(design).ok()?)) {
+    for split in scenario
+        .schemes
+        .iter()
+        .filter_map(|design| split_in(&serde_json::to_value(design).ok()?))
+    {
         let split = (split.division, split.silos);
         splits.extend((!splits.contains(&split) && splits.len() < MAX_PICTURES).then_some(split));
     }
     let strip = |(division, silos): (Division, usize)| {
         let mut cells = vec![0; geometry.bits()];
-        for (piece, positions) in division.deal(&template, silos, &mut random).iter().enumerate().skip(1) {
-            positions.indices().for_each(|index| cells[index] = 2 - piece % 2);
+        for (piece, positions) in division
+            .deal(&template, silos, &mut random)
+            .iter()
+            .enumerate()
+            .skip(1)
+        {
+            positions
+                .indices()
+                .for_each(|index| cells[index] = 2 - piece % 2);
         }
-        let key = vec![(BLUE, "piece 0".into()), (FAINT, "odd pieces".into()), (GREY, "even pieces".into())];
-        Strip { title: format!("{}, {silos} silos", terse(&division)), key, cells }
+        let key = vec![
+            (BLUE, "piece 0".into()),
+            (FAINT, "odd pieces".into()),
+            (GREY, "even pieces".into()),
+        ];
+        Strip {
+            title: format!("{}, {silos} silos", terse(&division)),
+            key,
+            cells,
+        }
     };
     let pictures: Vec<Strip> = splits.into_iter().map(strip).collect();
-    let caption = format!("How each division deals out a template, drawn on a made-up one of {geometry}.");
+    let caption =
+        format!("How each division deals out a template, drawn on a made-up one of {geometry}.");
     (!pictures.is_empty()).then(|| strips("layouts".into(), &caption, geometry, &pictures))
 }
 

@@ -35,15 +35,33 @@ pub fn standings<'a>(study: &'a Study<'a>) -> Vec<Standing<'a>> {
         return Vec::new();
     }
     let standing = |scheme: &'a Group<'a>| {
-        let genuine =
-            || study.incidents.iter().flat_map(|incident| scheme.measured(Kind::Genuine, incident.rule));
+        let genuine = || {
+            study
+                .incidents
+                .iter()
+                .flat_map(|incident| scheme.measured(Kind::Genuine, incident.rule))
+        };
         let fnmr = genuine().filter_map(|row| row.fnmr).reduce(f64::max);
         let failed_logins = 1.0 - genuine().filter_map(|row| row.rate).fold(1.0, f64::min);
-        let rows_in =
-            |incident: &Incident| scheme.rows.iter().copied().filter(|row| incident.has(row)).collect();
+        let rows_in = |incident: &Incident| {
+            scheme
+                .rows
+                .iter()
+                .copied()
+                .filter(|row| incident.has(row))
+                .collect()
+        };
         let measured: Vec<Vec<&Row>> = study.incidents.iter().map(rows_in).collect();
-        let risks = (0..measured.len()).map(|at| risk(scheme, &study.incidents, &measured, at)).collect();
-        Standing { scheme, rank: 0, fnmr, failed_logins, risks }
+        let risks = (0..measured.len())
+            .map(|at| risk(scheme, &study.incidents, &measured, at))
+            .collect();
+        Standing {
+            scheme,
+            rank: 0,
+            fnmr,
+            failed_logins,
+            risks,
+        }
     };
     let mut standings: Vec<Standing> = study.schemes.iter().map(standing).collect();
     standings.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
@@ -56,38 +74,70 @@ pub fn standings<'a>(study: &'a Study<'a>) -> Vec<Standing<'a>> {
 
 /// `measured` holds the scheme's rows for each incident.
 fn risk(scheme: &Group, incidents: &[Incident], measured: &[Vec<&Row>], at: usize) -> Risk {
-    let (incident, unknown) = (&incidents[at], Risk { rate: None, bound: 1.0, is_borrowed: false });
+    let (incident, unknown) = (
+        &incidents[at],
+        Risk {
+            rate: None,
+            bound: 1.0,
+            is_borrowed: false,
+        },
+    );
     let rows_of = |wanted: &dyn Fn(usize, &Incident) -> bool| -> Vec<&Row> {
         let chosen = (0..incidents.len()).filter(|&other| wanted(other, &incidents[other]));
-        chosen.flat_map(|other| measured[other].iter().copied()).collect()
+        chosen
+            .flat_map(|other| measured[other].iter().copied())
+            .collect()
     };
     let mut rows = measured[at].clone();
     // A breach that no attack tried to use is not thereby harmless.
     if rows.is_empty() && incident.surely_touches(scheme.silos()) {
         return unknown;
     }
-    rows.extend(rows_of(&|earlier, other| incident.includes(other, earlier < at)));
+    rows.extend(rows_of(&|earlier, other| {
+        incident.includes(other, earlier < at)
+    }));
     if rows.is_empty() {
         rows = rows_of(&|_, other| other.is_baseline_of(incident));
     }
     if rows.is_empty() {
         rows = scheme.measured(Kind::Impostor, incident.rule).collect();
     }
-    let wolves = scheme.rows.iter().filter(|row| row.rule == incident.rule && incident.is_open_to_wolves());
-    let wolf = wolves.filter_map(|row| Some((row.wolf_rate?, row.eyes))).max_by(|a, b| a.0.total_cmp(&b.0));
+    let wolves = scheme
+        .rows
+        .iter()
+        .filter(|row| row.rule == incident.rule && incident.is_open_to_wolves());
+    let wolf = wolves
+        .filter_map(|row| Some((row.wolf_rate?, row.eyes)))
+        .max_by(|a, b| a.0.total_cmp(&b.0));
     let mut rate = most_accepted(rows.iter().copied()).and_then(|row| row.rate);
     let mut bound = rows.into_iter().map(upper_bound).fold(0.0, f64::max);
     if let Some((wolf, eyes)) = wolf.filter(|&(wolf, eyes)| eyes > 0 && Some(wolf) > rate) {
         (rate, bound) = (Some(wolf), bound.max(bound_by_eye(wolf, eyes)));
     }
     let is_borrowed = rate != scheme.strongest_in(incident).and_then(|row| row.rate);
-    if rate.is_some() { Risk { rate, bound, is_borrowed } } else { unknown }
+    if rate.is_some() {
+        Risk {
+            rate,
+            bound,
+            is_borrowed,
+        }
+    } else {
+        unknown
+    }
 }
 
 /// The upper end of the interval of a rate that came with none: the widest, that of one trial for each eye.
 fn bound_by_eye(rate: f64, eyes: usize) -> f64 {
     let (mut trials, broken) = (ByEye::default(), (rate * eyes as f64).ceil() as u32);
-    (0..eyes as u32).for_each(|eye| trials.add(eye, Hits { trials: 1, accepted: (eye < broken).into() }));
+    (0..eyes as u32).for_each(|eye| {
+        trials.add(
+            eye,
+            Hits {
+                trials: 1,
+                accepted: (eye < broken).into(),
+            },
+        )
+    });
     trials.interval().map_or(1.0, |interval| interval.high)
 }
 
@@ -97,24 +147,39 @@ impl Risk {
     }
 
     fn cell(&self, limit: Option<f64>) -> Cell {
-        let Some(rate) = self.rate else { return Cell::plain("not tried") };
+        let Some(rate) = self.rate else {
+            return Cell::plain("not tried");
+        };
         let borrowed = if self.is_borrowed { "†" } else { "" };
-        let met = if limit.is_some_and(|limit| self.meets(limit)) { " ✓" } else { "" };
+        let met = if limit.is_some_and(|limit| self.meets(limit)) {
+            " ✓"
+        } else {
+            ""
+        };
         let text = format!("{}{borrowed}{met}", percent(rate));
         let bound = (rate < 1.0).then(|| format!("≤ {}", percent(self.bound)));
-        Cell { text, details: bound.into_iter().collect(), heat: Some(rate) }
+        Cell {
+            text,
+            details: bound.into_iter().collect(),
+            heat: Some(rate),
+        }
     }
 }
 
 impl Standing<'_> {
     /// The mean over the incidents. One that was not tried counts as lost.
     pub fn mean_risk(&self) -> f64 {
-        self.risks.iter().map(|risk| risk.rate.unwrap_or(1.0)).sum::<f64>() / self.risks.len() as f64
+        self.risks
+            .iter()
+            .map(|risk| risk.rate.unwrap_or(1.0))
+            .sum::<f64>()
+            / self.risks.len() as f64
     }
 
     /// Whether it would rank as high as `other`, were the other's risks at their upper bounds.
     pub fn might_beat(&self, other: &Self) -> bool {
-        let mean_bound = other.risks.iter().map(|risk| risk.bound).sum::<f64>() / other.risks.len() as f64;
+        let mean_bound =
+            other.risks.iter().map(|risk| risk.bound).sum::<f64>() / other.risks.len() as f64;
         self.cost() <= mean_bound + other.failed_logins
     }
 
@@ -125,20 +190,38 @@ impl Standing<'_> {
 
     /// The highest value of a figure, among the rows that have it.
     fn most(&self, figure: fn(&Row) -> Option<f64>) -> Option<f64> {
-        self.scheme.rows.iter().filter_map(|row| figure(row)).reduce(f64::max)
+        self.scheme
+            .rows
+            .iter()
+            .filter_map(|row| figure(row))
+            .reduce(f64::max)
     }
 
     fn fmr(&self, rule: usize) -> Cell {
         let impostor = most_accepted(self.scheme.measured(Kind::Impostor, rule));
-        let calibrated = self.scheme.rows.iter().filter(|row| row.rule == rule).filter_map(|row| row.fmr);
+        let calibrated = self
+            .scheme
+            .rows
+            .iter()
+            .filter(|row| row.rule == rule)
+            .filter_map(|row| row.fmr);
         let mut cell = Cell::plain(calibrated.reduce(f64::max).map(percent).unwrap_or_default());
-        cell.details.extend(impostor.map(|row| format!("≤ {}", percent(upper_bound(row)))));
-        cell.details.extend(self.scheme.rows[0].threshold.is_none().then(|| "its own".into()));
+        cell.details
+            .extend(impostor.map(|row| format!("≤ {}", percent(upper_bound(row)))));
+        cell.details.extend(
+            self.scheme.rows[0]
+                .threshold
+                .is_none()
+                .then(|| "its own".into()),
+        );
         cell
     }
 
     fn linkability(&self) -> Cell {
-        let link = self.scheme.most_linkable().and_then(|row| row.linkability.zip(row.linkability_floor));
+        let link = self
+            .scheme
+            .most_linkable()
+            .and_then(|row| row.linkability.zip(row.linkability_floor));
         link.map_or(Cell::plain(""), |(d_sys, floor)| Cell {
             details: vec![format!("chance {floor:.2}")],
             ..Cell::plain(format!("{d_sys:.2}"))
@@ -147,10 +230,16 @@ impl Standing<'_> {
 
     fn cells(&self, study: &Study) -> Vec<Cell> {
         let bytes = |figure| {
-            Cell::plain(self.most(figure).map(|bytes| count(bytes.round() as u64)).unwrap_or_default())
+            Cell::plain(
+                self.most(figure)
+                    .map(|bytes| count(bytes.round() as u64))
+                    .unwrap_or_default(),
+            )
         };
-        let errors =
-            [Cell::plain(self.fnmr.map(percent).unwrap_or_default()), self.fmr(study.incidents[0].rule)];
+        let errors = [
+            Cell::plain(self.fnmr.map(percent).unwrap_or_default()),
+            self.fmr(study.incidents[0].rule),
+        ];
         let rest = [
             self.linkability(),
             bytes(|row| row.bytes_stored),
@@ -167,18 +256,30 @@ impl Standing<'_> {
 /// The ranking as a table, if there is one.
 pub fn grid(study: &Study) -> Option<Grid> {
     let standings = standings(study);
-    let line =
-        |standing: &Standing| (format!("{}. {}", standing.rank, standing.scheme.name), standing.cells(study));
-    let columns =
-        ["FNMR", "FMR"].map(String::from).into_iter().chain(study.incidents.iter().map(Incident::name));
-    let columns =
-        columns.chain(["linkability", "bytes stored", "bytes per login"].map(String::from)).collect();
+    let line = |standing: &Standing| {
+        (
+            format!("{}. {}", standing.rank, standing.scheme.name),
+            standing.cells(study),
+        )
+    };
+    let columns = ["FNMR", "FMR"]
+        .map(String::from)
+        .into_iter()
+        .chain(study.incidents.iter().map(Incident::name));
+    let columns = columns
+        .chain(["linkability", "bytes stored", "bytes per login"].map(String::from))
+        .collect();
     let lines: Vec<_> = standings.iter().map(line).collect();
     (!lines.is_empty()).then(|| Grid::new(columns, lines, key(study, &standings)))
 }
 
 fn key(study: &Study, standings: &[Standing]) -> String {
-    let any = |holds: fn(&Risk) -> bool| standings.iter().flat_map(|standing| &standing.risks).any(holds);
+    let any = |holds: fn(&Risk) -> bool| {
+        standings
+            .iter()
+            .flat_map(|standing| &standing.risks)
+            .any(holds)
+    };
     let sentences = [
         Some("How often each incident's strongest attack got in, and the upper end of its 95% interval.".into()),
         Some("Ranked by the mean of these rates plus the share of genuine logins that failed; close ranks may swap on other eyes.".into()),
@@ -189,5 +290,9 @@ fn key(study: &Study, standings: &[Standing]) -> String {
         any(|risk| risk.rate.is_none()).then(|| "An incident that was not tried counts as lost.".into()),
         (study.combinations() > 1).then(|| "Each figure is the worst over the sweep.".into()),
     ];
-    sentences.into_iter().flatten().collect::<Vec<String>>().join(" ")
+    sentences
+        .into_iter()
+        .flatten()
+        .collect::<Vec<String>>()
+        .join(" ")
 }

@@ -31,12 +31,30 @@ pub struct Panel<'a> {
 pub fn panels<'a>(study: &Study<'a>) -> Vec<Panel<'a>> {
     let of_case = |(at, case): (usize, &Group<'a>)| {
         let mut firsts: Vec<(usize, Metric)> = Vec::new();
-        for (rule, metric) in case.rows.iter().filter_map(|row| Some((row.rule, row.metric?))) {
-            firsts.extend(firsts.iter().all(|first| first.1 != metric).then_some((rule, metric)));
+        for (rule, metric) in case
+            .rows
+            .iter()
+            .filter_map(|row| Some((row.rule, row.metric?)))
+        {
+            firsts.extend(
+                firsts
+                    .iter()
+                    .all(|first| first.1 != metric)
+                    .then_some((rule, metric)),
+            );
         }
-        firsts.into_iter().filter_map(|(rule, metric)| Panel::new(at, case, rule, metric)).collect::<Vec<_>>()
+        firsts
+            .into_iter()
+            .filter_map(|(rule, metric)| Panel::new(at, case, rule, metric))
+            .collect::<Vec<_>>()
     };
-    study.cases.iter().enumerate().flat_map(of_case).take(MAX_PANELS).collect()
+    study
+        .cases
+        .iter()
+        .enumerate()
+        .flat_map(of_case)
+        .take(MAX_PANELS)
+        .collect()
 }
 
 /// The bin whose upper edge this is.
@@ -53,18 +71,28 @@ pub fn span(scores: impl Iterator<Item = f64>) -> Option<[usize; 2]> {
     let bins: Vec<usize> = scores.map(bin).collect();
     let (least, most) = (bins.iter().min()?, bins.iter().max()?);
     let margin = (most - least) / 30 + 20;
-    Some([least.saturating_sub(margin), (most + margin).min(Histogram::BINS)])
+    Some([
+        least.saturating_sub(margin),
+        (most + margin).min(Histogram::BINS),
+    ])
 }
 
 /// The top of a bar chart. It is scaled to its own peak, so that a spike doesn't flatten the others.
 pub fn outline(scores: &Histogram, [first, last]: [usize; 2]) -> Shape {
     let width = (last - first).div_ceil(BARS);
     let mut bars = vec![0; (last - first) / width + 1];
-    scores.occupied().for_each(|(edge, count)| bars[(bin(edge) - first) / width] += count);
+    scores
+        .occupied()
+        .for_each(|(edge, count)| bars[(bin(edge) - first) / width] += count);
     let peak = bars.iter().max().map_or(1, |&peak| peak.max(1)) as f64;
     let start = bars.iter().position(|&count| count > 0).unwrap_or(0);
-    let end = bars.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1);
-    let top = |bar: usize| [bar, bar + 1].map(|side| (edge(first + side * width), bars[bar] as f64 / peak));
+    let end = bars
+        .iter()
+        .rposition(|&count| count > 0)
+        .map_or(0, |last| last + 1);
+    let top = |bar: usize| {
+        [bar, bar + 1].map(|side| (edge(first + side * width), bars[bar] as f64 / peak))
+    };
     Shape::Area((start..end).flat_map(top).collect())
 }
 
@@ -73,12 +101,19 @@ impl<'a> Panel<'a> {
         let rows = [Kind::Genuine, Kind::Impostor, Kind::Attack]
             .into_iter()
             .flat_map(|kind| case.measured(kind, rule));
-        let rows: Vec<&Row> = rows.filter(|row| row.histogram.total() > 0).take(MAX_LABELS).collect();
+        let rows: Vec<&Row> = rows
+            .filter(|row| row.histogram.total() > 0)
+            .take(MAX_LABELS)
+            .collect();
         let same_metric = case.rows.iter().filter(|row| row.metric == Some(metric));
-        let mut thresholds: Vec<f64> =
-            same_metric.filter_map(|row| Some(row.threshold?.clamp(0.0, 1.0))).collect();
+        let mut thresholds: Vec<f64> = same_metric
+            .filter_map(|row| Some(row.threshold?.clamp(0.0, 1.0)))
+            .collect();
         thresholds.dedup();
-        let scores = rows.iter().flat_map(|row| row.histogram.occupied()).map(|(edge, _)| edge);
+        let scores = rows
+            .iter()
+            .flat_map(|row| row.histogram.occupied())
+            .map(|(edge, _)| edge);
         let bins = span(scores.chain(thresholds.iter().copied()))?;
         (!rows.is_empty()).then(|| Self {
             id: format!("{number}-{metric:?}").to_lowercase(),
@@ -92,9 +127,13 @@ impl<'a> Panel<'a> {
 
     pub fn distributions(&self) -> Figure {
         let y = Axis::linear("Trials, relative to the label's peak", 0.0, 1.05);
-        let chart =
-            self.chart(&format!("{:?} distance", self.metric), y, |row| outline(&row.histogram, self.bins));
-        chart.figure(format!("scores-{}", self.id), "Score distributions. Dashed: the scenario's thresholds.")
+        let chart = self.chart(&format!("{:?} distance", self.metric), y, |row| {
+            outline(&row.histogram, self.bins)
+        });
+        chart.figure(
+            format!("scores-{}", self.id),
+            "Score distributions. Dashed: the scenario's thresholds.",
+        )
     }
 
     /// Genuine trials are drawn as the share refused, so that lower is better on every curve.
@@ -103,17 +142,28 @@ impl<'a> Panel<'a> {
         let stride = (self.bins[1] - self.bins[0]).div_ceil(POINTS);
         let curve = |row: &Row| {
             let (mut occupied, mut accepted) = (row.histogram.occupied().peekable(), 0);
-            let points = (self.bins[0]..=self.bins[1]).step_by(stride).map(edge).map(|threshold| {
-                while let Some((_, count)) = occupied.next_if(|&(edge, _)| edge <= threshold) {
-                    accepted += count;
-                }
-                let errors = if row.kind == Kind::Genuine { row.trials - accepted } else { accepted };
-                (threshold, errors as f64 / row.trials as f64)
-            });
+            let points = (self.bins[0]..=self.bins[1])
+                .step_by(stride)
+                .map(edge)
+                .map(|threshold| {
+                    while let Some((_, count)) = occupied.next_if(|&(edge, _)| edge <= threshold) {
+                        accepted += count;
+                    }
+                    let errors = if row.kind == Kind::Genuine {
+                        row.trials - accepted
+                    } else {
+                        accepted
+                    };
+                    (threshold, errors as f64 / row.trials as f64)
+                });
             Shape::Line(points.filter(|&(_, rate)| rate > 0.0).collect())
         };
         let y = Axis::logarithmic("Accepted (genuine: refused)", 1.0 / most_trials as f64);
-        let chart = self.chart(&format!("Threshold on the {:?} distance", self.metric), y, curve);
+        let chart = self.chart(
+            &format!("Threshold on the {:?} distance", self.metric),
+            y,
+            curve,
+        );
         chart.figure(
             format!("rates-{}", self.id),
             "Match rate against threshold. A curve ends where its count is zero.",
@@ -121,8 +171,16 @@ impl<'a> Panel<'a> {
     }
 
     fn chart(&self, title: &str, y: Axis, shape: impl Fn(&Row) -> Shape) -> Chart {
-        let series = self.rows.iter().map(|row| Series { name: one_line(&row.label), shape: shape(row) });
+        let series = self.rows.iter().map(|row| Series {
+            name: one_line(&row.label),
+            shape: shape(row),
+        });
         let x = Axis::linear(title, edge(self.bins[0]), edge(self.bins[1]));
-        Chart { x, y, series: series.collect(), marks: self.thresholds.clone() }
+        Chart {
+            x,
+            y,
+            series: series.collect(),
+            marks: self.thresholds.clone(),
+        }
     }
 }

@@ -11,10 +11,16 @@ const MAX_SERIES: usize = 7;
 const MAX_CHARTS: usize = 6;
 
 pub fn figures(study: &Study, panels: &[Panel]) -> Vec<Figure> {
-    [leaked_silos(study), silos(study), queries(study), det(panels), links(study)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        leaked_silos(study),
+        silos(study),
+        queries(study),
+        det(panels),
+        links(study),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// Spreads many curves over several charts.
@@ -32,46 +38,98 @@ fn charts(
     };
     let chart = |(at, series): (usize, &[Series])| {
         let [x, y] = axes(series);
-        Chart { x, y, series: series.to_vec(), marks: Vec::new() }
-            .figure(format!("{name}-{at}"), &format!("{caption}{cut}"))
+        Chart {
+            x,
+            y,
+            series: series.to_vec(),
+            marks: Vec::new(),
+        }
+        .figure(format!("{name}-{at}"), &format!("{caption}{cut}"))
     };
-    series.chunks(MAX_SERIES).take(MAX_CHARTS).enumerate().map(chart).collect()
+    series
+        .chunks(MAX_SERIES)
+        .take(MAX_CHARTS)
+        .enumerate()
+        .map(chart)
+        .collect()
 }
 
 fn det(panels: &[Panel]) -> Vec<Figure> {
     let (mut series, mut most_trials) = (Vec::<(Series, usize)>::new(), [1, 1]);
     for panel in panels {
         let first = |kind| panel.rows.iter().find(|row| row.kind == kind);
-        let Some((genuine, impostor)) = first(Kind::Genuine).zip(first(Kind::Impostor)) else { continue };
-        most_trials = [most_trials[0].max(impostor.trials), most_trials[1].max(genuine.trials)];
+        let Some((genuine, impostor)) = first(Kind::Genuine).zip(first(Kind::Impostor)) else {
+            continue;
+        };
+        most_trials = [
+            most_trials[0].max(impostor.trials),
+            most_trials[1].max(genuine.trials),
+        ];
         let shape = Shape::Line(trade_off(genuine, impostor));
         match series.iter_mut().find(|(known, _)| known.shape == shape) {
             Some((_, twins)) => *twins += 1,
-            None => series.push((Series { name: panel.title.clone(), shape }, 0)),
+            None => series.push((
+                Series {
+                    name: panel.title.clone(),
+                    shape,
+                },
+                0,
+            )),
         }
     }
     let named = |(series, twins): (Series, usize)| match twins {
         0 => series,
-        _ => Series { name: format!("{}, and {twins} more with the same scores", series.name), ..series },
+        _ => Series {
+            name: format!("{}, and {twins} more with the same scores", series.name),
+            ..series
+        },
     };
     let [x, y] = most_trials.map(|trials| 1.0 / trials as f64);
-    let axes = |_: &[Series]| [Axis::normal("False match rate", x), Axis::normal("False non-match rate", y)];
-    let caption = "DET curves, on normal-deviate axes. Rates beyond an axis, zero included, lie on its edge.";
-    charts("det", caption, &series.into_iter().map(named).collect::<Vec<_>>(), axes)
+    let axes = |_: &[Series]| {
+        [
+            Axis::normal("False match rate", x),
+            Axis::normal("False non-match rate", y),
+        ]
+    };
+    let caption =
+        "DET curves, on normal-deviate axes. Rates beyond an axis, zero included, lie on its edge.";
+    charts(
+        "det",
+        caption,
+        &series.into_iter().map(named).collect::<Vec<_>>(),
+        axes,
+    )
 }
 
 /// The FMR and FNMR at every threshold at which either changes.
 fn trade_off(genuine: &Row, impostor: &Row) -> Vec<(f64, f64)> {
-    let mated = genuine.histogram.occupied().map(|(edge, count)| (edge, count, 0));
-    let mut steps: Vec<_> =
-        mated.chain(impostor.histogram.occupied().map(|(edge, count)| (edge, 0, count))).collect();
+    let mated = genuine
+        .histogram
+        .occupied()
+        .map(|(edge, count)| (edge, count, 0));
+    let mut steps: Vec<_> = mated
+        .chain(
+            impostor
+                .histogram
+                .occupied()
+                .map(|(edge, count)| (edge, 0, count)),
+        )
+        .collect();
     steps.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (mut refused, mut accepted) = (genuine.trials, 0);
     let point = |tied: &[(f64, u64, u64)]| {
-        tied.iter().for_each(|(_, mated, others)| (refused, accepted) = (refused - mated, accepted + others));
-        (accepted as f64 / impostor.trials as f64, refused as f64 / genuine.trials as f64)
+        tied.iter().for_each(|(_, mated, others)| {
+            (refused, accepted) = (refused - mated, accepted + others)
+        });
+        (
+            accepted as f64 / impostor.trials as f64,
+            refused as f64 / genuine.trials as f64,
+        )
     };
-    [(0.0, 1.0)].into_iter().chain(steps.chunk_by(|a, b| a.0 == b.0).map(point)).collect()
+    [(0.0, 1.0)]
+        .into_iter()
+        .chain(steps.chunk_by(|a, b| a.0 == b.0).map(point))
+        .collect()
 }
 
 /// Schemes that differ only in their number of silos share a curve for each incident.
@@ -80,10 +138,21 @@ fn silos(study: &Study) -> Vec<Figure> {
     let mut curves: Vec<(String, Vec<Estimate>)> = Vec::new();
     for incident in &study.incidents {
         for scheme in &study.schemes {
-            let name = format!("{}: {}", number.replace_all(&scheme.name, ""), incident.name());
-            let at = curves.iter().position(|(known, _)| *known == name).unwrap_or(curves.len());
+            let name = format!(
+                "{}: {}",
+                number.replace_all(&scheme.name, ""),
+                incident.name()
+            );
+            let at = curves
+                .iter()
+                .position(|(known, _)| *known == name)
+                .unwrap_or(curves.len());
             curves.extend((at == curves.len()).then_some((name, Vec::new())));
-            curves[at].1.extend(scheme.strongest_in(incident).and_then(|row| estimate(scheme.silos(), row)));
+            curves[at].1.extend(
+                scheme
+                    .strongest_in(incident)
+                    .and_then(|row| estimate(scheme.silos(), row)),
+            );
         }
     }
     risks(
@@ -96,9 +165,15 @@ fn silos(study: &Study) -> Vec<Figure> {
 
 fn leaked_silos(study: &Study) -> Vec<Figure> {
     let curve = |scheme: &Group| {
-        let incidents = study.incidents.iter().filter(|incident| incident.rule == study.incidents[0].rule);
+        let incidents = study
+            .incidents
+            .iter()
+            .filter(|incident| incident.rule == study.incidents[0].rule);
         let points = incidents.filter_map(|incident| {
-            estimate(incident.leaked_silos(scheme.silos())?, scheme.strongest_in(incident)?)
+            estimate(
+                incident.leaked_silos(scheme.silos())?,
+                scheme.strongest_in(incident)?,
+            )
         });
         (scheme.name.clone(), points.collect())
     };
@@ -112,10 +187,20 @@ fn leaked_silos(study: &Study) -> Vec<Figure> {
 }
 
 fn estimate(silos: usize, row: &Row) -> Option<Estimate> {
-    Some(Estimate { at: silos as f64, rate: row.rate?, low: row.low?, high: upper_bound(row) })
+    Some(Estimate {
+        at: silos as f64,
+        rate: row.rate?,
+        low: row.low?,
+        high: upper_bound(row),
+    })
 }
 
-fn risks(name: &str, x_title: &str, caption: &str, curves: Vec<(String, Vec<Estimate>)>) -> Vec<Figure> {
+fn risks(
+    name: &str,
+    x_title: &str,
+    caption: &str,
+    curves: Vec<(String, Vec<Estimate>)>,
+) -> Vec<Figure> {
     let (mut series, mut counts, mut least) = (Vec::new(), Vec::new(), 1.0_f64);
     for (name, mut points) in curves {
         points.sort_by(|a, b| a.at.total_cmp(&b.at).then(b.rate.total_cmp(&a.rate)));
@@ -124,19 +209,34 @@ fn risks(name: &str, x_title: &str, caption: &str, curves: Vec<(String, Vec<Esti
             counts.extend(points.iter().map(|point| point.at));
             let figures = points.iter().flat_map(|point| [point.rate, point.high]);
             least = figures.filter(|&rate| rate > 0.0).fold(least, f64::min);
-            series.push(Series { name, shape: Shape::Estimates(points) });
+            series.push(Series {
+                name,
+                shape: Shape::Estimates(points),
+            });
         }
     }
     let axes = |_: &[Series]| {
-        [Axis::counts(x_title, &counts), Axis::logarithmic_from_zero("Strongest attack's success", least)]
+        [
+            Axis::counts(x_title, &counts),
+            Axis::logarithmic_from_zero("Strongest attack's success", least),
+        ]
     };
-    charts(name, &format!("{caption}, with 95% intervals, under the rule in force."), &series, axes)
+    charts(
+        name,
+        &format!("{caption}, with 95% intervals, under the rule in force."),
+        &series,
+        axes,
+    )
 }
 
 fn queries(study: &Study) -> Vec<Figure> {
     let mut series = Vec::new();
     for case in &study.cases {
-        for row in case.rows.iter().filter(|row| study.incidents.iter().any(|incident| incident.has(row))) {
+        for row in case
+            .rows
+            .iter()
+            .filter(|row| study.incidents.iter().any(|incident| incident.has(row)))
+        {
             let (mut points, mut successes) = (vec![(0.0, 0.0)], 0);
             for &(queries, accepted) in &row.successes_by_queries {
                 let before = successes;
@@ -147,7 +247,10 @@ fn queries(study: &Study) -> Vec<Figure> {
                 );
             }
             let name = format!("{}: {}", case.name, one_line(&row.label));
-            series.extend((points.len() > 1).then_some(Series { name, shape: Shape::Line(points) }));
+            series.extend((points.len() > 1).then_some(Series {
+                name,
+                shape: Shape::Line(points),
+            }));
         }
     }
     let axes = |series: &[Series]| {
@@ -156,9 +259,17 @@ fn queries(study: &Study) -> Vec<Figure> {
             .flat_map(|series| series.shape.points())
             .map(|(queries, _)| queries)
             .fold(5.0, f64::max);
-        [Axis::linear("Queries made", 0.0, most * 1.03), Axis::linear("Trials that got in (%)", 0.0, 103.0)]
+        [
+            Axis::linear("Queries made", 0.0, most * 1.03),
+            Axis::linear("Trials that got in (%)", 0.0, 103.0),
+        ]
     };
-    charts("queries", "Success against queries: the trials that got in after at most so many.", &series, axes)
+    charts(
+        "queries",
+        "Success against queries: the trials that got in after at most so many.",
+        &series,
+        axes,
+    )
 }
 
 /// The attacker's distances between leaked enrolments, for the first few schemes in which they differ.
@@ -171,19 +282,44 @@ fn links(study: &Study) -> Vec<Figure> {
             return None;
         }
         drawn.push(linkage.mated.clone());
-        let pairs = [("same eye", &linkage.mated), ("different eyes", &linkage.non_mated)];
-        let bins = span(pairs.iter().flat_map(|(_, scores)| scores.occupied()).map(|(edge, _)| edge))?;
-        let series = pairs.map(|(name, scores)| Series { name: name.into(), shape: outline(scores, bins) });
-        let x = Axis::linear("The attacker's distance between two enrolments", edge(bins[0]), edge(bins[1]));
+        let pairs = [
+            ("same eye", &linkage.mated),
+            ("different eyes", &linkage.non_mated),
+        ];
+        let bins = span(
+            pairs
+                .iter()
+                .flat_map(|(_, scores)| scores.occupied())
+                .map(|(edge, _)| edge),
+        )?;
+        let series = pairs.map(|(name, scores)| Series {
+            name: name.into(),
+            shape: outline(scores, bins),
+        });
+        let x = Axis::linear(
+            "The attacker's distance between two enrolments",
+            edge(bins[0]),
+            edge(bins[1]),
+        );
         let y = Axis::linear("Pairs, relative to the peak", 0.0, 1.05);
         let caption = format!(
             "{}: a linkability of {d_sys:.2}. The less the two overlap, the higher it is.",
             scheme.name
         );
         Some(
-            Chart { x, y, series: series.into(), marks: Vec::new() }
-                .figure(format!("link-{}", row.scheme), &caption),
+            Chart {
+                x,
+                y,
+                series: series.into(),
+                marks: Vec::new(),
+            }
+            .figure(format!("link-{}", row.scheme), &caption),
         )
     };
-    study.schemes.iter().filter_map(chart).take(MAX_CHARTS).collect()
+    study
+        .schemes
+        .iter()
+        .filter_map(chart)
+        .take(MAX_CHARTS)
+        .collect()
 }

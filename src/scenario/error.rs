@@ -43,7 +43,10 @@ impl Error {
     /// For `map_err` on anything that is done to a file.
     pub(crate) fn at<E: fmt::Display>(path: &Path) -> impl FnOnce(E) -> Self + use<E> {
         let path = path.to_owned();
-        move |cause| Self::File { path, cause: cause.to_string() }
+        move |cause| Self::File {
+            path,
+            cause: cause.to_string(),
+        }
     }
 }
 
@@ -57,10 +60,19 @@ struct Quote<'a> {
 impl fmt::Display for Quote<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const REACH: usize = 100;
-        let Self { name, line, column, text } = *self;
+        let Self {
+            name,
+            line,
+            column,
+            text,
+        } = *self;
         let skipped = column.saturating_sub(REACH);
-        let shown: String =
-            text.chars().skip(skipped).take(2 * REACH).map(|c| if c == '\t' { ' ' } else { c }).collect();
+        let shown: String = text
+            .chars()
+            .skip(skipped)
+            .take(2 * REACH)
+            .map(|c| if c == '\t' { ' ' } else { c })
+            .collect();
         let margin = " ".repeat(line.to_string().len());
         writeln!(f, "{margin}--> {name}:{line}:{column}")?;
         writeln!(f, "{line} | {}", shown.trim_end())?;

@@ -23,14 +23,24 @@ pub fn execute(
     watch: &(dyn Fn(Unit) -> Option<Watch> + Sync),
     sink: &mut dyn FnMut(Unit, Outcome) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let total = units(setups.iter().map(Setup::slices)).filter(|&unit| watch(unit).is_some()).count();
+    let total = units(setups.iter().map(Setup::slices))
+        .filter(|&unit| watch(unit).is_some())
+        .count();
     // A case's probes and models are freed as soon as its last slice is done.
     let all = units(setups.iter().map(Setup::slices).collect::<Vec<_>>());
-    let setups =
-        setups.into_iter().map(Arc::new).flat_map(|setup| std::iter::repeat_n(setup.clone(), setup.slices()));
-    let queue = Mutex::new(all.zip(setups).filter_map(|(unit, setup)| Some((unit, setup, watch(unit)?))));
+    let setups = setups
+        .into_iter()
+        .map(Arc::new)
+        .flat_map(|setup| std::iter::repeat_n(setup.clone(), setup.slices()));
+    let queue = Mutex::new(
+        all.zip(setups)
+            .filter_map(|(unit, setup)| Some((unit, setup, watch(unit)?))),
+    );
     let simulate_next = || {
-        let (unit, setup, watch) = queue.lock().unwrap_or_else(PoisonError::into_inner).next()?;
+        let (unit, setup, watch) = queue
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .next()?;
         let _span = tracing::debug_span!(target: "irisilo::event", "simulation", case = unit.case, slice = unit.slice).entered();
         Some(
             setup
@@ -54,7 +64,8 @@ pub fn execute(
         for _ in 0..options.jobs.min(total) {
             let sender = sender.clone();
             scope.spawn(move || {
-                std::iter::from_fn(simulate_next).try_for_each(|finished| sender.send(finished).ok())
+                std::iter::from_fn(simulate_next)
+                    .try_for_each(|finished| sender.send(finished).ok())
             });
         }
         drop(sender);
@@ -64,9 +75,15 @@ pub fn execute(
 
 /// Every unit, given the number of slices of each case.
 pub fn units(slices: impl IntoIterator<Item = usize>) -> impl Iterator<Item = Unit> {
-    let cases =
-        slices.into_iter().enumerate().flat_map(|(case, slices)| (0..slices).map(move |slice| (case, slice)));
-    cases.enumerate().map(|(number, (case, slice))| Unit { number, case, slice })
+    let cases = slices
+        .into_iter()
+        .enumerate()
+        .flat_map(|(case, slices)| (0..slices).map(move |slice| (case, slice)));
+    cases.enumerate().map(|(number, (case, slice))| Unit {
+        number,
+        case,
+        slice,
+    })
 }
 
 /// Puts outcomes that finish in any order back into that of their units.
@@ -78,7 +95,11 @@ pub struct InOrder {
 
 impl InOrder {
     /// Takes one, and gives those that are now due.
-    pub fn push(&mut self, unit: Unit, outcome: Outcome) -> impl Iterator<Item = (Unit, Outcome)> + '_ {
+    pub fn push(
+        &mut self,
+        unit: Unit,
+        outcome: Outcome,
+    ) -> impl Iterator<Item = (Unit, Outcome)> + '_ {
         self.early.insert(unit.number, (unit, outcome));
         std::iter::from_fn(|| self.early.remove(&self.next).inspect(|_| self.next += 1))
     }
@@ -87,9 +108,17 @@ impl InOrder {
 /// Each setup's slices added up, for the passes that come before a run.
 pub fn totals(stage: &str, setups: Vec<Setup>, options: &Options) -> Result<Vec<Outcome>, Error> {
     let (mut totals, mut in_order) = (vec![Outcome::default(); setups.len()], InOrder::default());
-    execute(stage, setups, options, &|_| Some(Watch::default()), &mut |unit, outcome| {
-        in_order.push(unit, outcome).for_each(|(unit, outcome)| totals[unit.case].merge(outcome));
-        Ok(())
-    })?;
+    execute(
+        stage,
+        setups,
+        options,
+        &|_| Some(Watch::default()),
+        &mut |unit, outcome| {
+            in_order
+                .push(unit, outcome)
+                .for_each(|(unit, outcome)| totals[unit.case].merge(outcome));
+            Ok(())
+        },
+    )?;
     Ok(totals)
 }

@@ -3,10 +3,19 @@
 use super::language::terse;
 use super::{Check, Expectation, Figure, Finding, Row, Scenario, Violation};
 
-pub fn findings(scenario: &Scenario, rows: &[Row], violations: &[Violation], digest: &str) -> Vec<Finding> {
+pub fn findings(
+    scenario: &Scenario,
+    rows: &[Row],
+    violations: &[Violation],
+    digest: &str,
+) -> Vec<Finding> {
     let finding = |expectation: &Expectation| {
         let reason = judge(expectation, rows, violations, digest).err();
-        Finding { expectation: terse(expectation), passed: reason.is_none(), reason }
+        Finding {
+            expectation: terse(expectation),
+            passed: reason.is_none(),
+            reason,
+        }
     };
     scenario.expect.iter().map(finding).collect()
 }
@@ -25,18 +34,30 @@ fn judge(
 ) -> Result<(), String> {
     match *expectation {
         Expectation::Digest(ref expected) if expected.eq_ignore_ascii_case(digest) => Ok(()),
-        Expectation::Digest(_) => {
-            Err(format!("the digest is {digest}; if the change is meant, `irisilo pin` records it"))
-        }
+        Expectation::Digest(_) => Err(format!(
+            "the digest is {digest}; if the change is meant, `irisilo pin` records it"
+        )),
         Expectation::Violation { of, scheme } => {
-            let found = violations
-                .iter()
-                .any(|found| found.check == of && scheme.is_none_or(|scheme| scheme == found.scheme));
-            found.then_some(()).ok_or_else(|| "the checkers found no such violation".into())
+            let found = violations.iter().any(|found| {
+                found.check == of && scheme.is_none_or(|scheme| scheme == found.scheme)
+            });
+            found
+                .then_some(())
+                .ok_or_else(|| "the checkers found no such violation".into())
         }
-        Expectation::Rate { ref label, at_least, at_most, of, scheme, rule, allow_unavailable } => {
+        Expectation::Rate {
+            ref label,
+            at_least,
+            at_most,
+            of,
+            scheme,
+            rule,
+            allow_unavailable,
+        } => {
             let mut rows = select(rows, label, scheme, rule)?.into_iter();
-            rows.try_for_each(|row| bounded(figure(row, of, allow_unavailable)?, at_least, at_most, row))
+            rows.try_for_each(|row| {
+                bounded(figure(row, of, allow_unavailable)?, at_least, at_most, row)
+            })
         }
         Expectation::Ratio {
             ref label,
@@ -48,19 +69,21 @@ fn judge(
             to_scheme,
             rule,
             allow_unavailable,
-        } => select(rows, label, scheme, rule)?.into_iter().try_for_each(|row| {
-            let others = select(rows, to, to_scheme.or(Some(row.scheme)), Some(row.rule))?;
-            let other = others
-                .into_iter()
-                .find(|other| other.is_beside(row))
-                .ok_or_else(|| format!("{to:?} met no trial"))?;
-            bounded(
-                figure(row, of, allow_unavailable)? / figure(other, of, allow_unavailable)?,
-                at_least,
-                at_most,
-                row,
-            )
-        }),
+        } => select(rows, label, scheme, rule)?
+            .into_iter()
+            .try_for_each(|row| {
+                let others = select(rows, to, to_scheme.or(Some(row.scheme)), Some(row.rule))?;
+                let other = others
+                    .into_iter()
+                    .find(|other| other.is_beside(row))
+                    .ok_or_else(|| format!("{to:?} met no trial"))?;
+                bounded(
+                    figure(row, of, allow_unavailable)? / figure(other, of, allow_unavailable)?,
+                    at_least,
+                    at_most,
+                    row,
+                )
+            }),
     }
 }
 
@@ -72,7 +95,9 @@ fn select<'a>(
     rule: Option<usize>,
 ) -> Result<Vec<&'a Row>, String> {
     let is_named = |row: &&Row| {
-        row.label == label && scheme.is_none_or(|at| at == row.scheme) && rule.is_none_or(|at| at == row.rule)
+        row.label == label
+            && scheme.is_none_or(|at| at == row.scheme)
+            && rule.is_none_or(|at| at == row.rule)
     };
     let (with_trials, without): (Vec<&Row>, Vec<&Row>) =
         rows.iter().filter(is_named).partition(|row| row.trials > 0);
@@ -113,14 +138,26 @@ fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, String>
 }
 
 /// Zero over zero is within no bounds.
-fn bounded(value: f64, at_least: Option<f64>, at_most: Option<f64>, row: &Row) -> Result<(), String> {
+fn bounded(
+    value: f64,
+    at_least: Option<f64>,
+    at_most: Option<f64>,
+    row: &Row,
+) -> Result<(), String> {
     if (at_least.unwrap_or(0.0)..=at_most.unwrap_or(f64::INFINITY)).contains(&value) {
         return Ok(());
     }
-    let value = if value.is_nan() { "0 over 0".into() } else { (value as f32).to_string() };
+    let value = if value.is_nan() {
+        "0 over 0".into()
+    } else {
+        (value as f32).to_string()
+    };
     Err(format!("it is {value} {}", whereabouts(row)))
 }
 
 fn whereabouts(row: &Row) -> String {
-    format!("for scheme {}, rule {}, seed {}", row.scheme, row.rule, row.seed)
+    format!(
+        "for scheme {}, rule {}, seed {}",
+        row.scheme, row.rule, row.seed
+    )
 }

@@ -34,7 +34,9 @@ pub use error::Error;
 pub(crate) use execute::Unit;
 pub use explore::{Counterexample, Exploration, Failure, Search};
 pub(crate) use language::terse;
-pub use language::{Expectation, Eyes, Figure, Kind, Published, Rule, RuleChoice, Scenario, Step, Sweep};
+pub use language::{
+    Expectation, Eyes, Figure, Kind, Published, Rule, RuleChoice, Scenario, Step, Sweep,
+};
 pub(crate) use outline::{Collector, DIGEST_FORMAT, Outline};
 pub use plan::Plan;
 pub use results::{Finding, Results, Violation};
@@ -94,15 +96,21 @@ impl Scenario {
     /// Its own population, whatever it sweeps over.
     pub fn population(&self, options: &Options) -> Result<Population, Error> {
         language::validate(self, &options.registry).map_err(|fault| self.origin.blame(fault))?;
-        Ok(plan::Source::open(&self.population, &self.origin.folder, options)?.population(self.seed))
+        Ok(
+            plan::Source::open(&self.population, &self.origin.folder, options)?
+                .population(self.seed),
+        )
     }
 
     /// The scenario with another seed. A `Digest` can't hold then, and is dropped.
     pub fn with_seed(mut self, seed: u64) -> Self {
         let expected = self.expect.len();
-        self.expect.retain(|expectation| !matches!(expectation, Expectation::Digest(_)));
+        self.expect
+            .retain(|expectation| !matches!(expectation, Expectation::Digest(_)));
         if self.expect.len() < expected {
-            self.origin.notes.push("The seed was overridden, so the `Digest` expectation is skipped.".into());
+            self.origin
+                .notes
+                .push("The seed was overridden, so the `Digest` expectation is skipped.".into());
         }
         (self.seed, self.sweep.seeds) = (seed, Vec::new());
         self
@@ -114,11 +122,21 @@ impl Scenario {
         let (Eyes::Synthetic(crate::population::Synthetic { rows, columns, .. })
         | Eyes::Files { rows, columns, .. }) = self.population;
         let path = std::path::absolute(path).map_err(Error::at(path))?;
-        (self.population, self.sweep.populations) =
-            (Eyes::Files { path, public_eyes: None, rows, columns }, Vec::new());
+        (self.population, self.sweep.populations) = (
+            Eyes::Files {
+                path,
+                public_eyes: None,
+                rows,
+                columns,
+            },
+            Vec::new(),
+        );
         // An unsafe design stays unsafe on any eyes.
-        self.expect.retain(|expectation| matches!(expectation, Expectation::Violation { .. }));
-        self.origin.notes.push("The population was overridden, so expectations are skipped.".into());
+        self.expect
+            .retain(|expectation| matches!(expectation, Expectation::Violation { .. }));
+        self.origin
+            .notes
+            .push("The population was overridden, so expectations are skipped.".into());
         Ok(self)
     }
 
@@ -134,10 +152,19 @@ impl Scenario {
 
     fn anchored(&self) -> Self {
         let mut anchored = self.clone();
-        for eyes in anchored.sweep.populations.iter_mut().chain([&mut anchored.population]) {
+        for eyes in anchored
+            .sweep
+            .populations
+            .iter_mut()
+            .chain([&mut anchored.population])
+        {
             if let Eyes::Files { path, .. } = eyes {
                 let joined = self.origin.folder.join(&path);
-                *path = std::path::absolute(&joined).unwrap_or(joined).to_string_lossy().into_owned().into();
+                *path = std::path::absolute(&joined)
+                    .unwrap_or(joined)
+                    .to_string_lossy()
+                    .into_owned()
+                    .into();
             }
         }
         anchored

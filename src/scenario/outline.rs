@@ -97,16 +97,21 @@ impl Outline {
 impl Heading {
     pub fn describe(&mut self, setup: &Setup, labels: Vec<Label>) {
         let scheme = &setup.charter.scheme;
-        (self.silos, self.records, self.labels) = (scheme.terms().silos, setup.roster.len(), labels);
+        (self.silos, self.records, self.labels) =
+            (scheme.terms().silos, setup.roster.len(), labels);
         self.faulty = setup.one_by_one;
-        (self.synthetic, self.scored) = (setup.population.is_synthetic(), scheme.binding().is_none());
+        (self.synthetic, self.scored) =
+            (setup.population.is_synthetic(), scheme.binding().is_none());
         self.key_bits = scheme.binding().map(scheme::Bind::key_bits);
     }
 }
 
 impl Threshold {
     pub fn rule(&self) -> scheme::Rule {
-        scheme::Rule { metric: self.metric, threshold: self.threshold }
+        scheme::Rule {
+            metric: self.metric,
+            threshold: self.threshold,
+        }
     }
 }
 
@@ -134,8 +139,15 @@ impl Collector {
     pub fn finish(self) -> Result<Results, Error> {
         let expected = self.outline.units().count();
         if self.added < expected {
-            return Err(Error::Breakdown(format!("only {} of {expected} simulations finished", self.added)));
+            return Err(Error::Breakdown(format!(
+                "only {} of {expected} simulations finished",
+                self.added
+            )));
         }
-        Ok(Results::new(self.outline, self.totals, format!("{:032x}", self.digest.digest())))
+        Ok(Results::new(
+            self.outline,
+            self.totals,
+            format!("{:032x}", self.digest.digest()),
+        ))
     }
 }

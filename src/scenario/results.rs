@@ -71,7 +71,12 @@ pub struct Violation {
 
 impl Results {
     pub(super) fn new(outline: Outline, mut totals: Vec<Outcome>, digest: String) -> Self {
-        let Outline { scenario, cases, mut notes, .. } = outline;
+        let Outline {
+            scenario,
+            cases,
+            mut notes,
+            ..
+        } = outline;
         let (mut rows, mut violations, mut faults) = (Vec::new(), Vec::new(), BTreeMap::new());
         let labels = scenario.labels();
         for (heading, total) in cases.iter().zip(&mut totals) {
@@ -82,13 +87,23 @@ impl Results {
                 .zip(&labels)
                 .for_each(|(ledger, (_, kind))| searches::finish(ledger, *kind, &rules));
             rows.extend(
-                (0..heading.rules.len()).flat_map(|rule| rows_of(&scenario, &labels, heading, total, rule)),
+                (0..heading.rules.len())
+                    .flat_map(|rule| rows_of(&scenario, &labels, heading, total, rule)),
             );
             notes.extend(notes_on(heading, total));
-            total.faults.iter().for_each(|(fault, count)| *faults.entry(fault.clone()).or_default() += count);
+            total
+                .faults
+                .iter()
+                .for_each(|(fault, count)| *faults.entry(fault.clone()).or_default() += count);
             violations.extend(total.violations.iter().map(|(&check, (count, first))| {
                 let expected = judge::expects(&scenario, check, heading.scheme);
-                Violation { check, scheme: heading.scheme, count: *count, first: first.clone(), expected }
+                Violation {
+                    check,
+                    scheme: heading.scheme,
+                    count: *count,
+                    first: first.clone(),
+                    expected,
+                }
             }));
         }
         let mut seen = std::collections::BTreeSet::new();
@@ -107,30 +122,44 @@ impl Results {
             faults,
             events: totals.iter().map(|total| total.events).sum(),
             notes,
-            story: totals.into_iter().next().map(|total| total.story).unwrap_or_default(),
+            story: totals
+                .into_iter()
+                .next()
+                .map(|total| total.story)
+                .unwrap_or_default(),
             scenario: Some(scenario),
         }
     }
 
     /// The first row with this label, for this scheme, under the first rule.
     pub fn row(&self, scheme: usize, label: &str) -> Option<&Row> {
-        self.rows.iter().find(|row| row.scheme == scheme && row.label == label)
+        self.rows
+            .iter()
+            .find(|row| row.scheme == scheme && row.label == label)
     }
 }
 
 fn notes_on(heading: &Heading, total: &Outcome) -> Vec<String> {
-    let too_few = heading.rules.iter().enumerate().filter(|(_, rule)| rule.too_few);
+    let too_few = heading
+        .rules
+        .iter()
+        .enumerate()
+        .filter(|(_, rule)| rule.too_few);
     let mut notes: Vec<String> = too_few
         .map(|(at, rule)| {
-            format!("Rule {at} was set on only {} impostor pairs, too few to fix its rate well.", rule.pairs)
+            format!(
+                "Rule {at} was set on only {} impostor pairs, too few to fix its rate well.",
+                rule.pairs
+            )
         })
         .collect();
     let damage = total.ledgers.iter().filter_map(|ledger| ledger.keys.damage);
-    notes.extend(
-        damage.map(|cause| {
-            format!("Scheme {}: the tally refused some trials because {cause}.", heading.scheme)
-        }),
-    );
+    notes.extend(damage.map(|cause| {
+        format!(
+            "Scheme {}: the tally refused some trials because {cause}.",
+            heading.scheme
+        )
+    }));
     if total.failed_enrolments > 0 {
         notes.push(format!(
             "Scheme {}: {} enrolments or replacements were not acknowledged.",

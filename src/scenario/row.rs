@@ -91,12 +91,17 @@ pub struct Row {
 impl Row {
     /// Its trials are the mated pairs. The first of equal methods is the simplest.
     fn take_best_link(&mut self, ledger: &Ledger) {
-        let scored = ledger.links.iter().filter_map(|link| Some((link.1.d_sys()?, link)));
-        let Some((d_sys, (method, linkage))) = scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)) else {
+        let scored = ledger
+            .links
+            .iter()
+            .filter_map(|link| Some((link.1.d_sys()?, link)));
+        let Some((d_sys, (method, linkage))) = scored.rev().max_by(|a, b| a.0.total_cmp(&b.0))
+        else {
             return;
         };
         let all: Vec<&Linkage> = ledger.links.iter().map(|(_, linkage)| linkage).collect();
-        self.linkability_floor = Linkage::floor(&all, &mut stream(self.seed, "shuffled labels", &[]));
+        self.linkability_floor =
+            Linkage::floor(&all, &mut stream(self.seed, "shuffled labels", &[]));
         (self.linkability, self.method, self.reason) = (Some(d_sys), Some(method.clone()), None);
         (self.trials, self.eyes) = (linkage.mated.total(), ledger.linked_eyes.len());
         self.linkage = Some(linkage.clone());
@@ -104,7 +109,8 @@ impl Row {
 
     /// Whether two rows come from the same combination of the sweep.
     pub fn is_beside(&self, other: &Self) -> bool {
-        (self.seed, self.population, self.max_shift) == (other.seed, other.population, other.max_shift)
+        (self.seed, self.population, self.max_shift)
+            == (other.seed, other.population, other.max_shift)
     }
 }
 
@@ -115,8 +121,11 @@ pub(super) fn rows_of(
     total: &Outcome,
     rule: usize,
 ) -> Vec<Row> {
-    let mut rows: Vec<Row> =
-        labels.iter().enumerate().map(|(at, label)| row(label, at, heading, total, rule)).collect();
+    let mut rows: Vec<Row> = labels
+        .iter()
+        .enumerate()
+        .map(|(at, label)| row(label, at, heading, total, rule))
+        .collect();
     for ((row, ledger), about) in rows.iter_mut().zip(&total.ledgers).zip(&heading.labels) {
         if row.kind == Kind::Link {
             row.reason = about.reason.clone().or_else(|| Some(UNLINKABLE.into()));
@@ -149,8 +158,10 @@ pub(super) fn rows_of(
             .iter()
             .find(|published| published.label == row.label && published.scheme == row.scheme)
         {
-            (row.published, row.published_eer) =
-                (published.rates.get(rule).copied(), published.eers.get(rule).copied());
+            (row.published, row.published_eer) = (
+                published.rates.get(rule).copied(),
+                published.eers.get(rule).copied(),
+            );
         }
     }
     rows
@@ -170,8 +181,17 @@ fn row(
     let wolf_rate = about.wolf_rate.get(rule).copied();
     let decided = hits.trials - ledger.unavailable;
     let missed = (decided > 0).then(|| (decided - hits.accepted) as f64 / decided as f64);
-    let queries_max = ledger.queries.keys().next_back().copied().filter(|&most| most > 0);
-    let queries = ledger.queries.iter().map(|(queries, hits)| queries * hits.trials).sum();
+    let queries_max = ledger
+        .queries
+        .keys()
+        .next_back()
+        .copied()
+        .filter(|&most| most > 0);
+    let queries = ledger
+        .queries
+        .iter()
+        .map(|(queries, hits)| queries * hits.trials)
+        .sum();
     let mut methods = about.methods.clone();
     methods.dedup();
     Row {
@@ -192,7 +212,10 @@ fn row(
         method: (!methods.is_empty()).then(|| methods.join(" and ")),
         chosen: about.chosen,
         reason: (hits.trials == 0).then(|| {
-            about.reason.clone().unwrap_or_else(|| "the population has no captures for such trials".into())
+            about
+                .reason
+                .clone()
+                .unwrap_or_else(|| "the population has no captures for such trials".into())
         }),
         seed: heading.seed,
         population: heading.population,
@@ -210,7 +233,9 @@ fn row(
         fnir: missed.filter(|_| kind == Kind::Identify),
         fnmr_without_defences: about.fnmr_without_defences.get(rule).copied(),
         wolf_rate,
-        gain_over_wolf: share(hits.accepted).zip(wolf_rate).map(|(rate, wolf)| rate - wolf),
+        gain_over_wolf: share(hits.accepted)
+            .zip(wolf_rate)
+            .map(|(rate, wolf)| rate - wolf),
         bits_known: ledger.bits_known.get(),
         bits_recovered: ledger.bits_recovered.get(),
         bits_used: ledger.bits_used.get(),

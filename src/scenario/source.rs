@@ -37,16 +37,27 @@ impl Scenario {
             .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
             .map_err(Error::at(path))?;
         if bytes.len() as u64 > MAX_BYTES {
-            return Err(Error::at(path)("this is larger than the limit of 1 MiB for a scenario file"));
+            return Err(Error::at(path)(
+                "this is larger than the limit of 1 MiB for a scenario file",
+            ));
         }
         let text = String::from_utf8(bytes)
             .map_err(|_| Error::at(path)("this is not UTF-8 text; save the scenario as UTF-8"))?;
-        read(&text, path.display().to_string(), path.parent().map(Into::into).unwrap_or_default())
+        read(
+            &text,
+            path.display().to_string(),
+            path.parent().map(Into::into).unwrap_or_default(),
+        )
     }
 }
 
 fn read(text: &str, name: String, folder: PathBuf) -> Result<Scenario, Error> {
-    parse(Origin { name, text: text.trim_start_matches('\u{feff}').into(), folder, notes: Vec::new() })
+    parse(Origin {
+        name,
+        text: text.trim_start_matches('\u{feff}').into(),
+        folder,
+        notes: Vec::new(),
+    })
 }
 
 impl BuiltIn {
@@ -59,7 +70,11 @@ impl BuiltIn {
     pub fn question(&self) -> String {
         let comment = self.text.lines().map_while(|line| line.strip_prefix("// "));
         let comment = comment.collect::<Vec<_>>().join(" ");
-        comment.split_inclusive('?').next().unwrap_or_default().into()
+        comment
+            .split_inclusive('?')
+            .next()
+            .unwrap_or_default()
+            .into()
     }
 }
 
@@ -84,22 +99,33 @@ pub fn find(name: impl AsRef<Path>) -> Result<Vec<Scenario>, Error> {
     if path.exists() && !path.is_dir() {
         return Ok(vec![Scenario::load(path)?]);
     }
-    let files = if path.is_dir() { files_under(path)? } else { Vec::new() };
+    let files = if path.is_dir() {
+        files_under(path)?
+    } else {
+        Vec::new()
+    };
     if !files.is_empty() {
         return files.iter().map(Scenario::load).collect();
     }
     let (all, name) = (built_ins(), path.to_string_lossy());
-    let is_named =
-        |built_in: &&BuiltIn| built_in.name == name || built_in.name.starts_with(&format!("{name}/"));
-    let named: Vec<Scenario> =
-        all.iter().filter(is_named).map(BuiltIn::scenario).collect::<Result<_, _>>()?;
+    let is_named = |built_in: &&BuiltIn| {
+        built_in.name == name || built_in.name.starts_with(&format!("{name}/"))
+    };
+    let named: Vec<Scenario> = all
+        .iter()
+        .filter(is_named)
+        .map(BuiltIn::scenario)
+        .collect::<Result<_, _>>()?;
     if !named.is_empty() {
         return Ok(named);
     }
     if path.is_dir() {
         return Err(Error::at(path)("there is no `.ron` file in this folder"));
     }
-    let mut names: Vec<&str> = all.iter().filter_map(|built_in| built_in.name.split('/').next()).collect();
+    let mut names: Vec<&str> = all
+        .iter()
+        .filter_map(|built_in| built_in.name.split('/').next())
+        .collect();
     names.dedup();
     Err(Error::at(path)(format!(
         "there is no such file, folder or built-in scenario{}",
@@ -110,16 +136,24 @@ pub fn find(name: impl AsRef<Path>) -> Result<Vec<Scenario>, Error> {
 /// Hidden entries, and the copies of scenarios in saved runs further down, are passed over.
 fn files_under(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let is_wanted = |entry: &walkdir::DirEntry| {
-        let is_run =
-            || entry.path().join("scenario.ron").exists() && entry.path().join("results.json").exists();
+        let is_run = || {
+            entry.path().join("scenario.ron").exists() && entry.path().join("results.json").exists()
+        };
         entry.depth() == 0 || !(entry.file_name().to_string_lossy().starts_with('.') || is_run())
     };
     let mut files = Vec::new();
-    for entry in
-        WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
+    for entry in WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_wanted)
     {
         let path = entry.map_err(Error::at(folder))?.into_path();
-        if path.is_file() && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron")) {
+        if path.is_file()
+            && path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("ron"))
+        {
             files.push(path);
         }
     }

@@ -66,12 +66,17 @@ enum Rank {
 impl Layers {
     /// The shape of what is compared with probes, or bound to a key.
     pub fn compared(&self, captured: Geometry) -> Geometry {
-        self.distort.as_ref().map_or(captured, |distort| distort.geometry())
+        self.distort
+            .as_ref()
+            .map_or(captured, |distort| distort.geometry())
     }
 
     /// The shape of what goes to the silos.
     pub fn stored(&self, captured: Geometry) -> Geometry {
-        let bound = self.bind.as_ref().map_or(self.compared(captured), |bind| bind.geometry());
+        let bound = self
+            .bind
+            .as_ref()
+            .map_or(self.compared(captured), |bind| bind.geometry());
         self.seals.last().map_or(bound, |seal| seal.geometry())
     }
 
@@ -80,7 +85,9 @@ impl Layers {
         let mut layers = self.clone();
         layers.seals.retain(|seal| !seal.keeps_scores());
         let is_last = layers.bind.is_none() && layers.seals.is_empty();
-        layers.distort.take_if(|distort| distort.keeps_scores() && is_last);
+        layers
+            .distort
+            .take_if(|distort| distort.keeps_scores() && is_last);
         layers
     }
 
@@ -96,8 +103,13 @@ pub(super) fn within<T: PartialOrd + Display>(
     value: T,
     range: RangeInclusive<T>,
 ) -> Result<(), String> {
-    let cause =
-        || format!("`{field}` is {value}, but here must be from {} to {}", range.start(), range.end());
+    let cause = || {
+        format!(
+            "`{field}` is {value}, but here must be from {} to {}",
+            range.start(),
+            range.end()
+        )
+    };
     range.contains(&value).then_some(()).ok_or_else(cause)
 }
 
@@ -108,7 +120,11 @@ impl Assembly {
     }
 
     pub(super) fn with_layers(setting: Setting, layers: Layers) -> Self {
-        Self { setting, layers, last: None }
+        Self {
+            setting,
+            layers,
+            last: None,
+        }
     }
 
     /// The shape of what the next layer, or the storage, is given.
@@ -118,7 +134,11 @@ impl Assembly {
 
     /// The shifts at which the storage rolls probes: none, if a layer has dealt with rotation.
     pub fn rolling(&self) -> usize {
-        if self.layers.distort.is_some() || self.must_join() { 0 } else { self.setting.max_shift }
+        if self.layers.distort.is_some() || self.must_join() {
+            0
+        } else {
+            self.setting.max_shift
+        }
     }
 
     /// How many shifts the matcher tries.
@@ -183,8 +203,12 @@ impl Assembly {
 
     /// Ends with the storage.
     pub fn store(self, storage: impl Storage) -> Result<Scheme, String> {
-        self.setting.defences.check(self.layers.compared(self.setting.geometry))?;
-        if self.setting.defences.cohort && (self.layers.distort.is_some() || self.layers.bind.is_some()) {
+        self.setting
+            .defences
+            .check(self.layers.compared(self.setting.geometry))?;
+        if self.setting.defences.cohort
+            && (self.layers.distort.is_some() || self.layers.bind.is_some())
+        {
             return Err("`cohort` needs a scheme that compares the bits of captures, and this one rewrites them or binds a key; \
                         turn it off for this scheme with `Defended(by: Defences(), then: ...)`".into());
         }
@@ -196,9 +220,9 @@ impl Assembly {
             Some((outer, before)) if before > rank => Err(format!(
                 "`{name}` can't work on what `{outer}` makes; turn them round: `{name}(then: {outer}())`"
             )),
-            Some((outer, before)) if before == rank && rank != Rank::Seal => {
-                Err(format!("`{outer}` and `{name}` do the same job, and can't be combined; keep one"))
-            }
+            Some((outer, before)) if before == rank && rank != Rank::Seal => Err(format!(
+                "`{outer}` and `{name}` do the same job, and can't be combined; keep one"
+            )),
             _ => Ok(()),
         }
     }

@@ -32,9 +32,18 @@ enum Form {
 impl Batch {
     /// At least one capture, each to be tried at every shift.
     pub fn captured(captures: impl IntoIterator<Item = Capture>, max_shift: usize) -> Arc<Self> {
-        let (templates, responses): (Vec<_>, Vec<_>) =
-            captures.into_iter().map(|capture| (Arc::new(capture.template), capture.response)).unzip();
-        Self::new(fingerprint(&templates), Form::Captured { templates, responses, max_shift })
+        let (templates, responses): (Vec<_>, Vec<_>) = captures
+            .into_iter()
+            .map(|capture| (Arc::new(capture.template), capture.response))
+            .unzip();
+        Self::new(
+            fingerprint(&templates),
+            Form::Captured {
+                templates,
+                responses,
+                max_shift,
+            },
+        )
     }
 
     /// At least one probe, each with its own alignments.
@@ -43,7 +52,12 @@ impl Batch {
     }
 
     fn new(fingerprint: u64, form: Form) -> Arc<Self> {
-        Arc::new(Self { form, fingerprint, laid_out: OnceLock::new(), standings: OnceLock::new() })
+        Arc::new(Self {
+            form,
+            fingerprint,
+            laid_out: OnceLock::new(),
+            standings: OnceLock::new(),
+        })
     }
 
     /// The number of probes.
@@ -75,7 +89,10 @@ impl Batch {
 
     /// A copy of one probe.
     pub fn capture(&self, probe: usize) -> Capture {
-        Capture { template: self.template(probe).clone(), response: self.response(probe).map(Into::into) }
+        Capture {
+            template: self.template(probe).clone(),
+            response: self.response(probe).map(Into::into),
+        }
     }
 
     /// How far the matcher rolls each view.
@@ -97,23 +114,38 @@ impl Batch {
     /// One probe at each alignment that the matcher tries.
     pub fn alignments(&self, probe: usize) -> Vec<Template> {
         let views = self.views(probe).iter();
-        views.flat_map(|view| shifts(self.rolling()).map(|shift| view.rolled(shift))).collect()
+        views
+            .flat_map(|view| shifts(self.rolling()).map(|shift| view.rolled(shift)))
+            .collect()
     }
 
     /// The probes as the matcher wants them.
     pub fn laid_out(&self) -> &Probes {
         self.laid_out.get_or_init(|| match &self.form {
-            Form::Captured { templates, max_shift, .. } => Probes::rolled(templates, *max_shift),
+            Form::Captured {
+                templates,
+                max_shift,
+                ..
+            } => Probes::rolled(templates, *max_shift),
             Form::Rewritten(probes) => Probes::prealigned(probes),
         })
     }
 
     /// Each probe's standing against a cohort. Those against the first cohort that asks are kept.
     pub(super) fn standings(&self, cohort: &Cohort) -> Arc<[Standing]> {
-        let work_out =
-            || (0..self.len()).map(|probe| cohort.standing(self.template(probe), self.rolling())).collect();
-        let (asker, kept) = self.standings.get_or_init(|| (cohort.fingerprint, work_out()));
-        if *asker == cohort.fingerprint { kept.clone() } else { work_out() }
+        let work_out = || {
+            (0..self.len())
+                .map(|probe| cohort.standing(self.template(probe), self.rolling()))
+                .collect()
+        };
+        let (asker, kept) = self
+            .standings
+            .get_or_init(|| (cohort.fingerprint, work_out()));
+        if *asker == cohort.fingerprint {
+            kept.clone()
+        } else {
+            work_out()
+        }
     }
 
     /// Some of the probes.
@@ -122,22 +154,31 @@ impl Batch {
             Form::Captured { max_shift, .. } => {
                 Self::captured(probes.iter().map(|&probe| self.capture(probe)), max_shift)
             }
-            Form::Rewritten(_) => {
-                Self::rewritten(probes.iter().map(|&probe| self.views(probe).to_vec()).collect())
-            }
+            Form::Rewritten(_) => Self::rewritten(
+                probes
+                    .iter()
+                    .map(|&probe| self.views(probe).to_vec())
+                    .collect(),
+            ),
         }
     }
 
     /// The probes with every bit outside `positions` erased.
     pub(super) fn restricted(&self, positions: &Bits) -> Arc<Self> {
-        let views = |probe| self.views(probe).iter().map(|view| view.restricted(positions));
+        let views = |probe| {
+            self.views(probe)
+                .iter()
+                .map(|view| view.restricted(positions))
+        };
         match self.form {
             Form::Captured { max_shift, .. } => {
                 Self::captured((0..self.len()).flat_map(views).map(Into::into), max_shift)
             }
-            Form::Rewritten(_) => {
-                Self::rewritten((0..self.len()).map(|probe| views(probe).collect()).collect())
-            }
+            Form::Rewritten(_) => Self::rewritten(
+                (0..self.len())
+                    .map(|probe| views(probe).collect())
+                    .collect(),
+            ),
         }
     }
 

@@ -42,8 +42,9 @@ impl Cohort {
         public.learn((), |_| {
             let texture = Texture::of(public);
             let probes = texture.samples.iter().map(Field::of_template);
-            let mut spreads: Vec<f32> =
-                probes.map(|probe| spread(&probe, &texture.covariance.with(&probe))).collect();
+            let mut spreads: Vec<f32> = probes
+                .map(|probe| spread(&probe, &texture.covariance.with(&probe)))
+                .collect();
             spreads.sort_by(f32::total_cmp);
             let quantile = |share: f64| spreads[(share * spreads.len() as f64) as usize];
             let stranger = texture.mean.times(&texture.validity);
@@ -65,7 +66,10 @@ impl Cohort {
 
     /// The same, for someone who has the probe's covariance with each bit at hand.
     pub fn standing_with(&self, probe: &Field, covariance: &Field, max_shift: usize) -> Standing {
-        let means = probe.lagged_dots(&self.stranger, max_shift.min(probe.geometry().columns() / 2));
+        let means = probe.lagged_dots(
+            &self.stranger,
+            max_shift.min(probe.geometry().columns() / 2),
+        );
         Standing {
             lead: means.into_iter().fold(0.0, f32::max),
             spread: spread(probe, covariance).max(self.floor),

@@ -49,7 +49,12 @@ impl Defences {
 
     /// Whether they can turn away a genuine user.
     pub fn affect_fnmr(&self) -> bool {
-        *self != Self { reply: self.reply, check_counts: self.check_counts, ..Self::default() }
+        *self
+            != Self {
+                reply: self.reply,
+                check_counts: self.check_counts,
+                ..Self::default()
+            }
     }
 
     pub(super) fn check(&self, compared: Geometry) -> Result<(), String> {

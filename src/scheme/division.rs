@@ -29,7 +29,10 @@ impl Division {
         let (fewest, most, limit) = match self {
             Self::Block => (1, geometry.columns(), "a column"),
             Self::Grid { rows } if !(1..=geometry.rows()).contains(&rows) => {
-                return Err(format!("a grid needs from 1 to {} rows here, not {rows}", geometry.rows()));
+                return Err(format!(
+                    "a grid needs from 1 to {} rows here, not {rows}",
+                    geometry.rows()
+                ));
             }
             Self::Grid { rows } if !silos.is_multiple_of(rows) => {
                 let (below, above) = ((silos / rows).max(1) * rows, (silos / rows + 1) * rows);
@@ -73,7 +76,10 @@ impl Division {
             Self::Grid { rows } => grid(geometry, rows, &mut pieces),
             Self::RDispersion => {
                 let mut planes = vec![Vec::new(); geometry.planes()];
-                geometry.sites().enumerate().for_each(|(index, site)| planes[site.plane].push(index));
+                geometry
+                    .sites()
+                    .enumerate()
+                    .for_each(|(index, site)| planes[site.plane].push(index));
                 scatter(planes, &mut pieces, random);
             }
             Self::ZDispersion => {
@@ -89,7 +95,10 @@ impl Division {
 fn grid(geometry: Geometry, bands: usize, pieces: &mut [Bits]) {
     let sectors = pieces.len() / bands;
     for (index, site) in geometry.sites().enumerate() {
-        let (band, sector) = (site.row * bands / geometry.rows(), site.column * sectors / geometry.columns());
+        let (band, sector) = (
+            site.row * bands / geometry.rows(),
+            site.column * sectors / geometry.columns(),
+        );
         pieces[band * sectors + sector].set(index, true);
     }
 }
@@ -99,6 +108,8 @@ fn scatter(decks: impl IntoIterator<Item = Vec<usize>>, pieces: &mut [Bits], ran
     let mut turns = (0..pieces.len()).cycle();
     for mut deck in decks {
         deck.shuffle(random);
-        deck.into_iter().zip(&mut turns).for_each(|(index, piece)| pieces[piece].set(index, true));
+        deck.into_iter()
+            .zip(&mut turns)
+            .for_each(|(index, piece)| pieces[piece].set(index, true));
     }
 }

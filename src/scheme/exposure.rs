@@ -64,12 +64,18 @@ pub enum Source {
 impl Exposure {
     /// A whole layout, and nothing else.
     pub fn of_layout(layout: &Layout) -> Self {
-        Self { layout: layout.iter().cloned().enumerate().collect(), ..Self::default() }
+        Self {
+            layout: layout.iter().cloned().enumerate().collect(),
+            ..Self::default()
+        }
     }
 
     /// One piece, and nothing else.
     pub fn of_piece(number: usize, piece: &Arc<Piece>) -> Self {
-        Self { pieces: [(number, piece.clone())].into(), ..Self::default() }
+        Self {
+            pieces: [(number, piece.clone())].into(),
+            ..Self::default()
+        }
     }
 
     /// Adds what `other` has. Returns whether any of it was new.
@@ -95,15 +101,20 @@ impl Exposure {
 
     /// Whether it holds more than a key or a token.
     pub fn has_material(&self) -> bool {
-        !self.pieces.is_empty() || !self.layout.is_empty() || self.opened.is_some() || self.enrolled.is_some()
+        !self.pieces.is_empty()
+            || !self.layout.is_empty()
+            || self.opened.is_some()
+            || self.enrolled.is_some()
     }
 
     /// The positions of a piece, known from the layout or from the piece itself.
     pub fn positions_of(&self, piece: usize) -> Option<&Arc<Positions>> {
-        self.layout.get(&piece).or_else(|| match &self.pieces.get(&piece)?.content {
-            Content::Bits { positions, .. } => Some(positions),
-            Content::Shares(_) => None,
-        })
+        self.layout
+            .get(&piece)
+            .or_else(|| match &self.pieces.get(&piece)?.content {
+                Content::Bits { positions, .. } => Some(positions),
+                Content::Shares(_) => None,
+            })
     }
 }
 
@@ -115,7 +126,10 @@ impl Clue {
 
     /// A whole template.
     pub fn whole(template: Template) -> Self {
-        Self { occluded: !template.mask(), ..Self::partial(template.restricted(template.mask())) }
+        Self {
+            occluded: !template.mask(),
+            ..Self::partial(template.restricted(template.mask()))
+        }
     }
 
     /// Some bits, and nothing about the rest.
@@ -143,16 +157,25 @@ impl Scheme {
     pub fn as_stored(&self, exposure: &Exposure) -> Template {
         let joined = self.storage.join(exposure);
         match exposure.pieces.values().next().map(|piece| &piece.content) {
-            Some(Content::Shares(shares)) if joined.is_empty() => shares.face_value(joined.bits.geometry()),
+            Some(Content::Shares(shares)) if joined.is_empty() => {
+                shares.face_value(joined.bits.geometry())
+            }
             _ => joined.bits,
         }
     }
 
     /// What can be read of the stored template under its seals: the compared bits, or a key binding's helper data.
     pub fn unsealed(&self, record: u32, exposure: &Exposure) -> Clue {
-        let occasion = Occasion { record, now: 0, token: exposure.token, key: exposure.key };
+        let occasion = Occasion {
+            record,
+            now: 0,
+            token: exposure.token,
+            key: exposure.key,
+        };
         let seals = self.layers.seals.iter().rev();
-        seals.fold(self.storage.join(exposure), |clue, seal| seal.peek(&clue, occasion))
+        seals.fold(self.storage.join(exposure), |clue, seal| {
+            seal.peek(&clue, occasion)
+        })
     }
 
     /// What an exposure shows of the reference as it is compared with probes.
@@ -167,7 +190,12 @@ impl Scheme {
 
     /// A capture that the distortion turns into what leaked, under the same token as in
     /// [`reference_clue`](Self::reference_clue).
-    pub fn preimage(&self, record: u32, exposure: &Exposure, present: Option<Secret>) -> Option<Capture> {
+    pub fn preimage(
+        &self,
+        record: u32,
+        exposure: &Exposure,
+        present: Option<Secret>,
+    ) -> Option<Capture> {
         let (distort, token) = self.distortion().zip(exposure.token.or(present))?;
         let compared = self.compared_clue(record, exposure);
         (!compared.is_empty()).then(|| distort.preimage(&compared.bits, token))
@@ -177,16 +205,26 @@ impl Scheme {
     pub fn probe_preimage(&self, heard: &Overheard, token: Option<Secret>) -> Option<Capture> {
         let (distort, token) = self.distortion().zip(token)?;
         let undone = || Some(distort.preimage(self.views_heard(heard).first()?.first()?, token));
-        heard.captured.as_ref().map(|batch| batch.capture(0)).or_else(undone)
+        heard
+            .captured
+            .as_ref()
+            .map(|batch| batch.capture(0))
+            .or_else(undone)
     }
 
     /// What was heard of each alignment of each probe, after the terminal prepared it.
     fn views_heard(&self, heard: &Overheard) -> Vec<Vec<Template>> {
         if let Some(batch) = &heard.prepared {
-            return (0..batch.len()).map(|probe| batch.views(probe).to_vec()).collect();
+            return (0..batch.len())
+                .map(|probe| batch.views(probe).to_vec())
+                .collect();
         }
         let fullest = heard.queries.values().max_by_key(|queries| queries.len());
-        let queries: Vec<_> = fullest.into_iter().flatten().map(|(&piece, query)| (piece, query)).collect();
+        let queries: Vec<_> = fullest
+            .into_iter()
+            .flatten()
+            .map(|(&piece, query)| (piece, query))
+            .collect();
         self.storage.overhear(&queries)
     }
 
@@ -194,9 +232,17 @@ impl Scheme {
     ///
     /// A distortion is undone with its own token if that leaked. Otherwise it is undone with the
     /// token that the attacker will `present`: the result is no eye, but turns back into what leaked.
-    pub fn reference_clue(&self, record: u32, exposure: &Exposure, present: Option<Secret>) -> Option<Clue> {
+    pub fn reference_clue(
+        &self,
+        record: u32,
+        exposure: &Exposure,
+        present: Option<Secret>,
+    ) -> Option<Clue> {
         let compared = self.compared_clue(record, exposure);
-        let clue = match (&exposure.enrolled, self.distortion().zip(exposure.token.or(present))) {
+        let clue = match (
+            &exposure.enrolled,
+            self.distortion().zip(exposure.token.or(present)),
+        ) {
             (Some(enrolled), _) => Clue::whole(enrolled.clone()),
             (None, Some((distort, token))) if !compared.is_empty() => {
                 Clue::partial(distort.undo(&compared.bits, token))
@@ -224,11 +270,23 @@ impl Scheme {
             }
         };
         let probes: Vec<Template> = match &heard.captured {
-            Some(batch) => (0..batch.len()).map(|probe| batch.template(probe).clone()).collect(),
-            None => self.views_heard(heard).iter().map(|views| restore(views)).collect(),
+            Some(batch) => (0..batch.len())
+                .map(|probe| batch.template(probe).clone())
+                .collect(),
+            None => self
+                .views_heard(heard)
+                .iter()
+                .map(|views| restore(views))
+                .collect(),
         };
-        let clue =
-            |bits: Template| Clue { source: Source::Probe, ..Clue::partial(bits.restricted(bits.mask())) };
-        probes.into_iter().map(clue).filter(|clue| !clue.is_empty()).collect()
+        let clue = |bits: Template| Clue {
+            source: Source::Probe,
+            ..Clue::partial(bits.restricted(bits.mask()))
+        };
+        probes
+            .into_iter()
+            .map(clue)
+            .filter(|clue| !clue.is_empty())
+            .collect()
     }
 }

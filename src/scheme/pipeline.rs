@@ -7,8 +7,9 @@ use super::assembly::Layers;
 use super::blinding::Blind;
 use super::storage::Question;
 use super::{
-    Answer, Assemble, Assembly, Batch, Bind, Cohort, Damage, Defences, Distort, Exposure, Layout, Lock,
-    Occasion, Piece, Query, Refine, Rule, Scores, Secret, Setting, Standing, Storage, Terms, Whole,
+    Answer, Assemble, Assembly, Batch, Bind, Cohort, Damage, Defences, Distort, Exposure, Layout,
+    Lock, Occasion, Piece, Query, Refine, Rule, Scores, Secret, Setting, Standing, Storage, Terms,
+    Whole,
 };
 use crate::random::Random;
 use crate::sim::Micros;
@@ -66,14 +67,26 @@ pub enum Comparison {
 
 impl Scheme {
     pub(super) fn new(setting: Setting, layers: Layers, storage: Box<dyn Storage>) -> Self {
-        Self { terms: storage.terms(), setting, layers, storage }
+        Self {
+            terms: storage.terms(),
+            setting,
+            layers,
+            storage,
+        }
     }
 
     /// The layers that change scores, in one silo and under other defences. Storage changes no score.
     pub fn in_one_silo(&self, defences: Defences) -> Self {
-        let assembly =
-            Assembly::with_layers(Setting { defences, ..self.setting.clone() }, self.layers.scoring());
-        Whole {}.assemble(assembly).expect("one silo has room for any template")
+        let assembly = Assembly::with_layers(
+            Setting {
+                defences,
+                ..self.setting.clone()
+            },
+            self.layers.scoring(),
+        );
+        Whole {}
+            .assemble(assembly)
+            .expect("one silo has room for any template")
     }
 
     /// What it was made to fit, and its defences.
@@ -134,7 +147,10 @@ impl Scheme {
 
     /// Whether what the silos hold is a template with a watermark in its bits.
     pub fn has_mark(&self) -> bool {
-        self.layers.seals.last().is_some_and(|seal| !seal.keeps_scores())
+        self.layers
+            .seals
+            .last()
+            .is_some_and(|seal| !seal.keeps_scores())
     }
 
     /// Whether the tally holds a key.
@@ -146,8 +162,8 @@ impl Scheme {
     pub fn cost(&self) -> f64 {
         let shifts = (2 * self.setting.max_shift + 1) as f64;
         let size = self.compared().bits() as f64 * shifts / (2048.0 * 17.0);
-        let layers =
-            self.distortion().map_or(0.0, Distort::cost) + self.binding().map_or(0.0, Bind::cost) * shifts;
+        let layers = self.distortion().map_or(0.0, Distort::cost)
+            + self.binding().map_or(0.0, Bind::cost) * shifts;
         size * f64::from(self.terms.cost) + layers
     }
 
@@ -159,38 +175,86 @@ impl Scheme {
     /// The most probes that should travel together: enough to fill the matcher's lanes, unless
     /// each probe swells into shares or alignments.
     pub fn batch_limit(&self) -> usize {
-        if self.distortion().is_some() || self.terms.cost >= 100 { 32 } else { 1024 }
+        if self.distortion().is_some() || self.terms.cost >= 100 {
+            32
+        } else {
+            1024
+        }
     }
 
     /// The silos that hold a piece, in the order in which they are asked.
     pub fn holders(&self, piece: usize) -> impl Iterator<Item = usize> + Clone + use<> {
-        let Terms { silos, replicas, .. } = self.terms;
+        let Terms {
+            silos, replicas, ..
+        } = self.terms;
         (0..replicas).map(move |copy| (piece + silos - copy) % silos)
     }
 
     /// The authority's part.
-    pub fn enrol(&self, captures: &[Capture], record: u32, now: Micros, random: &mut Random) -> Enrolment {
+    pub fn enrol(
+        &self,
+        captures: &[Capture],
+        record: u32,
+        now: Micros,
+        random: &mut Random,
+    ) -> Enrolment {
         let [token, key] =
             [self.has_tokens(), self.has_keys()].map(|used| used.then(|| Secret::draw(random)));
-        let refined = self.refinement().map(|refine| refine.refine(captures, random));
+        let refined = self
+            .refinement()
+            .map(|refine| refine.refine(captures, random));
         let reference = refined.as_ref().unwrap_or(&captures[0]);
-        let stored = self.protect(reference, Occasion { record, now, token, key }, random);
+        let stored = self.protect(
+            reference,
+            Occasion {
+                record,
+                now,
+                token,
+                key,
+            },
+            random,
+        );
         let (pieces, layout) = self.divide(&stored, random);
         let checked = self.setting.defences.check_counts && !self.terms.blind;
-        let sizes = pieces.iter().filter(|_| checked).filter_map(|piece| piece.size()).collect();
+        let sizes = pieces
+            .iter()
+            .filter(|_| checked)
+            .filter_map(|piece| piece.size())
+            .collect();
         let (custody, reference) = (Custody { key, sizes }, reference.template.clone());
-        Enrolment { pieces, layout, custody, token, reference, stored }
+        Enrolment {
+            pieces,
+            layout,
+            custody,
+            token,
+            reference,
+            stored,
+        }
     }
 
     /// A reference as it is stored: rewritten, bound and sealed.
-    pub fn protect(&self, reference: &Capture, occasion: Occasion, random: &mut Random) -> Template {
+    pub fn protect(
+        &self,
+        reference: &Capture,
+        occasion: Occasion,
+        random: &mut Random,
+    ) -> Template {
         let mut stored = match self.distortion().zip(occasion.token) {
             Some((distort, token)) => distort.reference(reference, token),
             None => reference.template.clone(),
         };
         if let Some(bind) = self.binding() {
-            let response = reference.response.clone().filter(|_| self.distortion().is_none());
-            stored = bind.bind(&Capture { template: stored, response }, random);
+            let response = reference
+                .response
+                .clone()
+                .filter(|_| self.distortion().is_none());
+            stored = bind.bind(
+                &Capture {
+                    template: stored,
+                    response,
+                },
+                random,
+            );
         }
         for seal in &self.layers.seals {
             stored = seal.seal(&stored, occasion);
@@ -205,8 +269,19 @@ impl Scheme {
         stored: &Template,
         random: &mut Random,
     ) -> Vec<(usize, Arc<Piece>)> {
-        let both = pieces.iter().zip(self.storage.refill(pieces, stored, random));
-        both.map(|((&number, old), new)| (number, Arc::new(Piece { blind: old.blind, ..new }))).collect()
+        let both = pieces
+            .iter()
+            .zip(self.storage.refill(pieces, stored, random));
+        both.map(|((&number, old), new)| {
+            (
+                number,
+                Arc::new(Piece {
+                    blind: old.blind,
+                    ..new
+                }),
+            )
+        })
+        .collect()
     }
 
     /// Deals a stored template into pieces.
@@ -214,7 +289,10 @@ impl Scheme {
         let (mut pieces, layout) = self.storage.divide(stored, random);
         if self.terms.blind {
             let blinds = Blind::ring(pieces.len(), random);
-            pieces.iter_mut().zip(blinds).for_each(|(piece, blind)| piece.blind = Some(blind));
+            pieces
+                .iter_mut()
+                .zip(blinds)
+                .for_each(|(piece, blind)| piece.blind = Some(blind));
         }
         (pieces.into_iter().map(Arc::new).collect(), layout)
     }
@@ -229,7 +307,10 @@ impl Scheme {
 
     /// The cohort against which scores are normalised, if that defence is on.
     pub(crate) fn cohort(&self) -> Option<Arc<Cohort>> {
-        self.setting.defences.cohort.then(|| Cohort::of(&self.setting.public))
+        self.setting
+            .defences
+            .cohort
+            .then(|| Cohort::of(&self.setting.public))
     }
 
     /// Also the terminal's part, as only it is sure to see whole probes: what a cohort makes of each.
@@ -243,7 +324,8 @@ impl Scheme {
         for (at, &(probes, layout)) in claims.iter().enumerate() {
             let as_before = |&before: &usize| {
                 let (other_probes, other_layout) = claims[before];
-                Arc::ptr_eq(probes, other_probes) && (layout.is_empty() || Arc::ptr_eq(layout, other_layout))
+                Arc::ptr_eq(probes, other_probes)
+                    && (layout.is_empty() || Arc::ptr_eq(layout, other_layout))
             };
             queries.push(match at.checked_sub(1).filter(as_before) {
                 Some(before) => queries[before].clone(),
@@ -268,22 +350,35 @@ impl Scheme {
 
     /// The tally's part where silos count. `None` means that some count is impossible.
     pub fn total(&self, counts: &[(usize, &Counts)], custody: &Custody) -> Option<Counts> {
-        let total = self.storage.total(&counts.iter().map(|&(_, counts)| counts).collect::<Vec<_>>());
+        let total = self
+            .storage
+            .total(&counts.iter().map(|&(_, counts)| counts).collect::<Vec<_>>());
         let plausible = || {
-            let mut pieces =
-                counts.iter().filter_map(|&(piece, counts)| Some((counts, *custody.sizes.get(piece)?)));
-            pieces.all(|(counts, size)| fits(counts, size)) && fits(&total, self.compared().bits() as u32)
+            let mut pieces = counts
+                .iter()
+                .filter_map(|&(piece, counts)| Some((counts, *custody.sizes.get(piece)?)));
+            pieces.all(|(counts, size)| fits(counts, size))
+                && fits(&total, self.compared().bits() as u32)
         };
         (!self.setting.defences.check_counts || plausible()).then_some(total)
     }
 
     /// The tally's part where it joins: the stored template.
     pub fn stitch(&self, pieces: BTreeMap<usize, Arc<Piece>>) -> Template {
-        self.storage.join(&Exposure { pieces, ..Exposure::default() }).bits
+        self.storage
+            .join(&Exposure {
+                pieces,
+                ..Exposure::default()
+            })
+            .bits
     }
 
     pub(super) fn open_seals(&self, stored: &Template, occasion: Occasion) -> Option<Template> {
-        self.layers.seals.iter().rev().try_fold(stored.clone(), |sealed, seal| seal.open(&sealed, occasion))
+        self.layers
+            .seals
+            .iter()
+            .rev()
+            .try_fold(stored.clone(), |sealed, seal| seal.open(&sealed, occasion))
     }
 
     /// Compares prepared probes with a whole stored template. Also returns the reference, as far as
@@ -305,13 +400,22 @@ impl Scheme {
         };
         let locks = match bind.read(&opened) {
             Ok(locks) => locks,
-            Err(cause) => return (Comparison::Damaged { cause, probes: probes.len() }, None),
+            Err(cause) => {
+                return (
+                    Comparison::Damaged {
+                        cause,
+                        probes: probes.len(),
+                    },
+                    None,
+                );
+            }
         };
         let min_valid = self.setting.defences.min_valid_bits;
         let unlock = |probe| {
             let mut alignments = probes.alignments(probe).into_iter();
             alignments.find_map(|view| {
-                Lock::open_all(&locks, &view).filter(|_| view.mask().count_ones() >= min_valid as usize)
+                Lock::open_all(&locks, &view)
+                    .filter(|_| view.mask().count_ones() >= min_valid as usize)
             })
         };
         let unlocked: Vec<_> = (0..probes.len()).map(unlock).collect();
@@ -330,11 +434,18 @@ impl Scheme {
         rule: Rule,
     ) -> Vec<f64> {
         let (comparison, _) = self.compare(stored, &self.prepare(probes, occasion.token), occasion);
-        self.score(&comparison, self.standings(probes).as_deref(), &[rule]).under(rule.metric).to_vec()
+        self.score(&comparison, self.standings(probes).as_deref(), &[rule])
+            .under(rule.metric)
+            .to_vec()
     }
 
     /// Scores a comparison for every rule. A key that was released scores 0.
-    pub fn score(&self, comparison: &Comparison, standings: Option<&[Standing]>, rules: &[Rule]) -> Scores {
+    pub fn score(
+        &self,
+        comparison: &Comparison,
+        standings: Option<&[Standing]>,
+        rules: &[Rule],
+    ) -> Scores {
         let (bits, min_valid) = (self.compared().bits(), self.setting.defences.min_valid_bits);
         Scores::new(rules, |metric| match comparison {
             Comparison::Counted(counts) => {
@@ -348,16 +459,17 @@ impl Scheme {
                 scores
             }
             Comparison::Damaged { probes, .. } => vec![f64::INFINITY; *probes],
-            Comparison::Passed(passed) => {
-                passed.iter().map(|&passed| if passed { 0.0 } else { f64::INFINITY }).collect()
-            }
+            Comparison::Passed(passed) => passed
+                .iter()
+                .map(|&passed| if passed { 0.0 } else { f64::INFINITY })
+                .collect(),
         })
     }
 }
 
 /// Whether every count could have come from `size` bits.
 fn fits(counts: &Counts, size: u32) -> bool {
-    let mut cells =
-        (0..counts.probes()).flat_map(|probe| (0..counts.alignments()).map(move |at| counts.get(probe, at)));
+    let mut cells = (0..counts.probes())
+        .flat_map(|probe| (0..counts.alignments()).map(move |at| counts.get(probe, at)));
     cells.all(|Count { differing, valid }| differing <= valid && valid <= size)
 }

@@ -38,12 +38,17 @@ impl Scores {
 
     /// Each probe's score under a metric of the rules.
     pub fn under(&self, metric: Metric) -> &[f64] {
-        self.0.iter().find(|(scored, _)| *scored == metric).map_or(&[], |(_, scores)| scores)
+        self.0
+            .iter()
+            .find(|(scored, _)| *scored == metric)
+            .map_or(&[], |(_, scores)| scores)
     }
 
     /// Makes one probe fail at every threshold.
     pub fn refuse(&mut self, probe: usize) {
-        self.0.iter_mut().for_each(|(_, scores)| scores[probe] = f64::INFINITY);
+        self.0
+            .iter_mut()
+            .for_each(|(_, scores)| scores[probe] = f64::INFINITY);
     }
 }
 
@@ -56,7 +61,11 @@ impl Hash for Rule {
 impl Hash for Scores {
     fn hash<H: Hasher>(&self, state: &mut H) {
         for (_, scores) in &self.0 {
-            scores.iter().map(|score| score.to_bits()).collect::<Vec<_>>().hash(state);
+            scores
+                .iter()
+                .map(|score| score.to_bits())
+                .collect::<Vec<_>>()
+                .hash(state);
         }
     }
 }

@@ -46,29 +46,44 @@ struct Sharing {
 
 impl Assemble for Shared {
     fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
-        let sharing = Sharing { geometry: assembly.geometry(), joins: assembly.must_join() };
+        let sharing = Sharing {
+            geometry: assembly.geometry(),
+            joins: assembly.must_join(),
+        };
         assembly.store(sharing)
     }
 }
 
 impl Shares {
     fn deal(template: &Template, random: &mut Random) -> [Self; SILOS] {
-        let signs = (0..template.geometry().bits())
-            .map(|at| template.get(at).map_or(0, |bit| [u32::MAX, 1][usize::from(bit)]));
+        let signs = (0..template.geometry().bits()).map(|at| {
+            template
+                .get(at)
+                .map_or(0, |bit| [u32::MAX, 1][usize::from(bit)])
+        });
         let mut last: Box<[u32]> = template.mask().iter().map(u32::from).chain(signs).collect();
         let [first, second] = [(); 2].map(|()| {
             let mut numbers = vec![0_u32; last.len()].into_boxed_slice();
             random.fill(&mut numbers[..]);
-            last.iter_mut().zip(&numbers).for_each(|(rest, share)| *rest = rest.wrapping_sub(*share));
+            last.iter_mut()
+                .zip(&numbers)
+                .for_each(|(rest, share)| *rest = rest.wrapping_sub(*share));
             numbers
         });
-        let shares = [first, second, last]
-            .map(|numbers| Arc::new(Share { fingerprint: fingerprint(&numbers), numbers }));
+        let shares = [first, second, last].map(|numbers| {
+            Arc::new(Share {
+                fingerprint: fingerprint(&numbers),
+                numbers,
+            })
+        });
         std::array::from_fn(|silo| Self([shares[silo].clone(), shares[(silo + 1) % SILOS].clone()]))
     }
 
     /// The template if the silos hold all three shares between them, and otherwise nothing.
-    fn join<'a>(geometry: Geometry, held: impl Iterator<Item = (usize, &'a Self)>) -> Option<Template> {
+    fn join<'a>(
+        geometry: Geometry,
+        held: impl Iterator<Item = (usize, &'a Self)>,
+    ) -> Option<Template> {
         let mut shares = [None; SILOS];
         for (silo, Self([own, next])) in held {
             (shares[silo], shares[(silo + 1) % SILOS]) = (Some(&own.numbers), Some(&next.numbers));
@@ -85,8 +100,12 @@ impl Shares {
     /// The signs, as if the third share were 0.
     pub(super) fn face_value(&self, geometry: Geometry) -> Template {
         let ([own, next], bits) = (&self.0, geometry.bits());
-        let is_positive =
-            |at: usize| own.numbers[bits + at].wrapping_add(next.numbers[bits + at]).cast_signed() > 0;
+        let is_positive = |at: usize| {
+            own.numbers[bits + at]
+                .wrapping_add(next.numbers[bits + at])
+                .cast_signed()
+                > 0
+        };
         Template::new(geometry, Bits::from_fn(bits, is_positive), Bits::ones(bits))
     }
 
@@ -96,19 +115,27 @@ impl Shares {
 
     #[cfg(test)]
     pub(super) fn numbers(&self) -> impl Iterator<Item = u32> + '_ {
-        self.0.iter().flat_map(|share| share.numbers.iter().copied())
+        self.0
+            .iter()
+            .flat_map(|share| share.numbers.iter().copied())
     }
 }
 
 impl Hash for Shares {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.iter().for_each(|share| state.write_u64(share.fingerprint));
+        self.0
+            .iter()
+            .for_each(|share| state.write_u64(share.fingerprint));
     }
 }
 
 impl Storage for Sharing {
     fn terms(&self) -> Terms {
-        let (cutter, cost) = if self.joins { (Cutter::Tally, 1) } else { (Cutter::Terminal, 200) };
+        let (cutter, cost) = if self.joins {
+            (Cutter::Tally, 1)
+        } else {
+            (Cutter::Terminal, 200)
+        };
         Terms {
             silos: SILOS,
             replicas: 1,
@@ -121,17 +148,30 @@ impl Storage for Sharing {
     }
 
     fn divide(&self, template: &Template, random: &mut Random) -> (Vec<Piece>, Layout) {
-        let pieces = Shares::deal(template, random)
-            .map(|shares| Piece { content: Content::Shares(shares), blind: None });
+        let pieces = Shares::deal(template, random).map(|shares| Piece {
+            content: Content::Shares(shares),
+            blind: None,
+        });
         (pieces.into(), Layout::default())
     }
 
     fn cut(&self, probes: &Arc<Batch>, _: &Layout, random: &mut Random) -> Vec<Query> {
-        let mut deal = |probe| probes.views(probe).iter().map(|view| Shares::deal(view, random)).collect();
+        let mut deal = |probe| {
+            probes
+                .views(probe)
+                .iter()
+                .map(|view| Shares::deal(view, random))
+                .collect()
+        };
         let dealt: Vec<Vec<[Shares; SILOS]>> = (0..probes.len()).map(&mut deal).collect();
         let query = |silo: usize| {
-            let held = dealt.iter().map(|views| views.iter().map(|view| view[silo].clone()).collect());
-            Query(Question::Shares { probes: held.collect(), rolling: probes.rolling() })
+            let held = dealt
+                .iter()
+                .map(|views| views.iter().map(|view| view[silo].clone()).collect());
+            Query(Question::Shares {
+                probes: held.collect(),
+                rolling: probes.rolling(),
+            })
         };
         (0..SILOS).map(query).collect()
     }
@@ -142,35 +182,57 @@ impl Storage for Sharing {
         else {
             unreachable!("sharing makes only shares");
         };
-        let both: Vec<u32> = own.numbers.iter().zip(&next.numbers).map(|(a, b)| a.wrapping_add(*b)).collect();
+        let both: Vec<u32> = own
+            .numbers
+            .iter()
+            .zip(&next.numbers)
+            .map(|(a, b)| a.wrapping_add(*b))
+            .collect();
         let (bits, column) = (self.geometry.bits(), self.geometry.column_bits() as isize);
-        let offsets: Vec<usize> =
-            shifts(*rolling).map(|by| (by * column).rem_euclid(bits as isize) as usize).collect();
-        Counts::from_fn(probes.len(), probes[0].len() * offsets.len(), |probe, alignment| {
-            let Shares([probe_own, probe_next]) = &probes[probe][alignment / offsets.len()];
-            let offset = offsets[alignment % offsets.len()];
-            let [valid, agreement] = [0..bits, bits..2 * bits].map(|half| {
+        let offsets: Vec<usize> = shifts(*rolling)
+            .map(|by| (by * column).rem_euclid(bits as isize) as usize)
+            .collect();
+        Counts::from_fn(
+            probes.len(),
+            probes[0].len() * offsets.len(),
+            |probe, alignment| {
+                let Shares([probe_own, probe_next]) = &probes[probe][alignment / offsets.len()];
+                let offset = offsets[alignment % offsets.len()];
+                let [valid, agreement] = [0..bits, bits..2 * bits].map(|half| {
                 let reference = [&both[half.clone()], &own.numbers[half.clone()]];
                 let probe = [&probe_own.numbers[half.clone()], &probe_next.numbers[half]];
                 dispatch!(crate::simd::level(), simd => rolled_products(simd, reference, probe, offset))
             });
-            Count { differing: valid.wrapping_sub(agreement), valid }
-        })
+                Count {
+                    differing: valid.wrapping_sub(agreement),
+                    valid,
+                }
+            },
+        )
     }
 
     fn total(&self, counts: &[&Counts]) -> Counts {
         let sum = Counts::sum(counts);
         Counts::from_fn(sum.probes(), sum.alignments(), |probe, alignment| {
-            let Count { differing: twice, valid } = sum.get(probe, alignment);
-            Count { differing: twice / 2, valid }
+            let Count {
+                differing: twice,
+                valid,
+            } = sum.get(probe, alignment);
+            Count {
+                differing: twice / 2,
+                valid,
+            }
         })
     }
 
     fn join(&self, exposure: &Exposure) -> Clue {
-        let held = exposure.pieces.iter().filter_map(|(&silo, piece)| match &piece.content {
-            Content::Shares(shares) => Some((silo, shares)),
-            Content::Bits { .. } => None,
-        });
+        let held = exposure
+            .pieces
+            .iter()
+            .filter_map(|(&silo, piece)| match &piece.content {
+                Content::Shares(shares) => Some((silo, shares)),
+                Content::Bits { .. } => None,
+            });
         Shares::join(self.geometry, held).map_or_else(|| Clue::nothing(self.geometry), Clue::whole)
     }
 
@@ -182,9 +244,15 @@ impl Storage for Sharing {
                 _ => None,
             })
             .collect();
-        let Some((_, probes)) = held.first() else { return Vec::new() };
+        let Some((_, probes)) = held.first() else {
+            return Vec::new();
+        };
         let view = |probe: usize, view: usize| {
-            Shares::join(self.geometry, held.iter().map(|(silo, probes)| (*silo, &probes[probe][view])))
+            Shares::join(
+                self.geometry,
+                held.iter()
+                    .map(|(silo, probes)| (*silo, &probes[probe][view])),
+            )
         };
         (0..probes.len())
             .filter_map(|probe| (0..probes[probe].len()).map(|at| view(probe, at)).collect())
@@ -194,7 +262,12 @@ impl Storage for Sharing {
 
 /// The sum of two dot products, with the probes rolled up by `offset`.
 #[simd]
-fn rolled_products<S: Simd>(_: S, reference: [&[u32]; 2], probe: [&[u32]; 2], offset: usize) -> u32 {
+fn rolled_products<S: Simd>(
+    _: S,
+    reference: [&[u32]; 2],
+    probe: [&[u32]; 2],
+    offset: usize,
+) -> u32 {
     let mut sum = 0_u32;
     for (reference, probe) in reference.into_iter().zip(probe) {
         let (stays, wraps) = probe.split_at(probe.len() - offset);

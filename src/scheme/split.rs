@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::storage::{Content, Question};
 use super::{
-    Assemble, Assembly, Batch, Clue, Coverage, Cutter, Division, Exposure, Layout, Piece, Positions, Query,
-    Scheme, Storage, Terms,
+    Assemble, Assembly, Batch, Clue, Coverage, Cutter, Division, Exposure, Layout, Piece,
+    Positions, Query, Scheme, Storage, Terms,
 };
 use crate::random::{Random, stream};
 use crate::template::{Bits, Counts, Geometry, Reference, Template};
@@ -106,9 +106,16 @@ impl Split {
         ];
         let most_replicas = self.silos.min(Self::MAX_REPLICAS);
         if self.silos > Self::MAX_SILOS {
-            Err(format!("there can be at most {} silos, not {}", Self::MAX_SILOS, self.silos))
+            Err(format!(
+                "there can be at most {} silos, not {}",
+                Self::MAX_SILOS,
+                self.silos
+            ))
         } else if !(1..=most_replicas).contains(&self.replicas) {
-            Err(format!("`replicas` must be from 1 to {most_replicas} here, not {}", self.replicas))
+            Err(format!(
+                "`replicas` must be from 1 to {most_replicas} here, not {}",
+                self.replicas
+            ))
         } else if let Some((_, option)) = needs_counts.iter().find(|(set, _)| *set && joins) {
             Err(format!(
                 "`{option}` is for matching in the silos, but here the tally joins the pieces; remove it"
@@ -123,13 +130,21 @@ impl Split {
 
 impl Assemble for Split {
     fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
-        let (geometry, joins) =
-            (assembly.geometry(), assembly.must_join() || self.matching == Matching::Central);
+        let (geometry, joins) = (
+            assembly.geometry(),
+            assembly.must_join() || self.matching == Matching::Central,
+        );
         self.check(geometry, joins)?;
-        let mut pieces =
-            Pieces { split: self.clone(), geometry, joins, rolling: assembly.rolling(), fixed: None };
+        let mut pieces = Pieces {
+            split: self.clone(),
+            geometry,
+            joins,
+            rolling: assembly.rolling(),
+            fixed: None,
+        };
         if self.division.is_fixed() {
-            pieces.fixed = Some(pieces.layout(&Template::blank(geometry), &mut stream(0, "unused", &[])));
+            pieces.fixed =
+                Some(pieces.layout(&Template::blank(geometry), &mut stream(0, "unused", &[])));
         }
         assembly.store(pieces)
     }
@@ -146,13 +161,23 @@ struct Pieces {
 impl Pieces {
     fn layout(&self, template: &Template, random: &mut Random) -> Layout {
         let pieces = self.split.division.deal(template, self.split.silos, random);
-        pieces.into_iter().map(|bits| Positions::new(self.pad(&bits).count_ones(), bits)).collect()
+        pieces
+            .into_iter()
+            .map(|bits| Positions::new(self.pad(&bits).count_ones(), bits))
+            .collect()
     }
 
     fn piece(&self, template: &Template, positions: &Arc<Positions>) -> Piece {
         let padded = self.split.padding == Padding::Reference;
         let reference = Reference::new(template.restricted(&self.reach(positions, padded)));
-        Piece { content: Content::Bits { reference, positions: positions.clone(), padded }, blind: None }
+        Piece {
+            content: Content::Bits {
+                reference,
+                positions: positions.clone(),
+                padded,
+            },
+            blind: None,
+        }
     }
 
     /// Every position that some shift brings to one of `positions`.
@@ -168,24 +193,35 @@ impl Pieces {
     }
 
     fn reach(&self, positions: &Positions, padded: bool) -> Bits {
-        if padded { self.pad(positions.bits()) } else { positions.bits().clone() }
+        if padded {
+            self.pad(positions.bits())
+        } else {
+            positions.bits().clone()
+        }
     }
 
     /// A Z-dispersed piece's positions are its bits, and make the other positions likelier to hold the other bit.
     fn read_positions(&self, exposure: &Exposure, clue: &mut Clue) {
         let (silos, zero_silos) = (self.split.silos, Division::zero_silos(self.split.silos));
-        let (mut seen, mut ones) = (Bits::zeros(self.geometry.bits()), Bits::zeros(self.geometry.bits()));
+        let (mut seen, mut ones) = (
+            Bits::zeros(self.geometry.bits()),
+            Bits::zeros(self.geometry.bits()),
+        );
         let mut unseen = [zero_silos, silos - zero_silos];
         for piece in 0..silos {
-            let Some(positions) = exposure.positions_of(piece) else { continue };
+            let Some(positions) = exposure.positions_of(piece) else {
+                continue;
+            };
             seen = &seen | positions.bits();
             if piece >= zero_silos {
                 ones = &ones | positions.bits();
             }
             unseen[usize::from(piece >= zero_silos)] -= 1;
         }
-        let (zeros_left, ones_left) =
-            (unseen[0] as f64 / zero_silos as f64, unseen[1] as f64 / (silos - zero_silos) as f64);
+        let (zeros_left, ones_left) = (
+            unseen[0] as f64 / zero_silos as f64,
+            unseen[1] as f64 / (silos - zero_silos) as f64,
+        );
         if unseen[0] == 0 {
             ones = &ones | &!&seen;
         }
@@ -194,21 +230,56 @@ impl Pieces {
         } else {
             clue.ones_elsewhere = Some(ones_left / (zeros_left + ones_left));
         }
-        clue.bits = clue.bits.over(&Template::new(self.geometry, ones, &seen & &!&clue.occluded));
+        clue.bits = clue.bits.over(&Template::new(
+            self.geometry,
+            ones,
+            &seen & &!&clue.occluded,
+        ));
     }
 }
 
 impl Storage for Pieces {
     fn terms(&self) -> Terms {
-        let Split { silos, replicas, cut_at, blind, missing, padding, .. } = self.split;
-        let cost = 1 + silos as u32 * if blind || padding == Padding::Reference { 8 } else { 1 } / 4;
+        let Split {
+            silos,
+            replicas,
+            cut_at,
+            blind,
+            missing,
+            padding,
+            ..
+        } = self.split;
+        let cost = 1 + silos as u32
+            * if blind || padding == Padding::Reference {
+                8
+            } else {
+                1
+            }
+            / 4;
         let skips_missing = missing == Missing::Skip;
-        Terms { silos, replicas, cutter: cut_at, joins: self.joins, blind, skips_missing, cost }
+        Terms {
+            silos,
+            replicas,
+            cutter: cut_at,
+            joins: self.joins,
+            blind,
+            skips_missing,
+            cost,
+        }
     }
 
     fn divide(&self, template: &Template, random: &mut Random) -> (Vec<Piece>, Layout) {
-        let layout = self.fixed.clone().unwrap_or_else(|| self.layout(template, random));
-        (layout.iter().map(|positions| self.piece(template, positions)).collect(), layout)
+        let layout = self
+            .fixed
+            .clone()
+            .unwrap_or_else(|| self.layout(template, random));
+        (
+            layout
+                .iter()
+                .map(|positions| self.piece(template, positions))
+                .collect(),
+            layout,
+        )
     }
 
     fn refill(
@@ -227,14 +298,23 @@ impl Storage for Pieces {
     fn cut(&self, probes: &Arc<Batch>, layout: &Layout, _: &mut Random) -> Vec<Query> {
         let query = |positions: &Arc<Positions>| {
             let padded = self.split.padding == Padding::Probe;
-            let probes = if padded { probes.clone() } else { probes.restricted(positions.bits()) };
-            Query(Question::Window { probes, positions: positions.clone(), padded })
+            let probes = if padded {
+                probes.clone()
+            } else {
+                probes.restricted(positions.bits())
+            };
+            Query(Question::Window {
+                probes,
+                positions: positions.clone(),
+                padded,
+            })
         };
         layout.iter().map(query).collect()
     }
 
     fn count(&self, piece: &Piece, query: &Query) -> Counts {
-        let (Content::Bits { reference, .. }, Question::Window { probes, .. }) = (&piece.content, &query.0)
+        let (Content::Bits { reference, .. }, Question::Window { probes, .. }) =
+            (&piece.content, &query.0)
         else {
             unreachable!("a split makes only pieces of bits and windows on probes");
         };
@@ -242,19 +322,30 @@ impl Storage for Pieces {
     }
 
     fn coverage(&self, piece: usize, exposure: &Exposure) -> Option<Coverage> {
-        let positions =
-            self.fixed.as_ref().map_or(exposure.positions_of(piece), |layout| layout.get(piece))?;
+        let positions = self
+            .fixed
+            .as_ref()
+            .map_or(exposure.positions_of(piece), |layout| layout.get(piece))?;
         let reach = self.reach(positions, self.split.padding == Padding::Reference);
-        Some(Coverage { positions: positions.bits().clone(), reach })
+        Some(Coverage {
+            positions: positions.bits().clone(),
+            reach,
+        })
     }
 
     fn join(&self, exposure: &Exposure) -> Clue {
         let mut clue = Clue::nothing(self.geometry);
         for piece in exposure.pieces.values() {
-            if let Content::Bits { reference, positions, padded } = &piece.content {
+            if let Content::Bits {
+                reference,
+                positions,
+                padded,
+            } = &piece.content
+            {
                 let template = reference.template();
                 clue.bits = clue.bits.over(template);
-                clue.occluded = &clue.occluded | &(&self.reach(positions, *padded) & &!template.mask());
+                clue.occluded =
+                    &clue.occluded | &(&self.reach(positions, *padded) & &!template.mask());
             }
         }
         if self.split.division == Division::ZDispersion {
@@ -266,9 +357,18 @@ impl Storage for Pieces {
     fn overhear(&self, queries: &[(usize, &Query)]) -> Vec<Vec<Template>> {
         let mut heard: Vec<Vec<Template>> = Vec::new();
         for (_, query) in queries {
-            let Question::Window { probes, positions, padded } = &query.0 else { continue };
+            let Question::Window {
+                probes,
+                positions,
+                padded,
+            } = &query.0
+            else {
+                continue;
+            };
             let window = self.reach(positions, *padded);
-            heard.resize_with(probes.len(), || vec![Template::blank(self.geometry); probes.views(0).len()]);
+            heard.resize_with(probes.len(), || {
+                vec![Template::blank(self.geometry); probes.views(0).len()]
+            });
             for (probe, views) in heard.iter_mut().enumerate() {
                 for (known, view) in views.iter_mut().zip(probes.views(probe)) {
                     *known = known.over(&view.restricted(&window));

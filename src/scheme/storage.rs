@@ -114,7 +114,11 @@ pub struct Piece {
 
 #[derive(Clone, Debug, Hash)]
 pub(super) enum Content {
-    Bits { reference: Reference, positions: Arc<Positions>, padded: bool },
+    Bits {
+        reference: Reference,
+        positions: Arc<Positions>,
+        padded: bool,
+    },
     Shares(Shares),
 }
 
@@ -126,9 +130,16 @@ pub struct Query(pub(super) Question);
 pub(super) enum Question {
     /// Count against the probes' bits at these positions. The message shares the whole batch to save
     /// copying; only those bits are ever counted or overheard.
-    Window { probes: Arc<Batch>, positions: Arc<Positions>, padded: bool },
+    Window {
+        probes: Arc<Batch>,
+        positions: Arc<Positions>,
+        padded: bool,
+    },
     /// Count against these shares of each view of each probe.
-    Shares { probes: Arc<[Vec<Shares>]>, rolling: usize },
+    Shares {
+        probes: Arc<[Vec<Shares>]>,
+        rolling: usize,
+    },
     /// Send the piece.
     Fetch,
 }
@@ -144,7 +155,11 @@ pub enum Answer {
 
 impl Positions {
     pub(super) fn new(padded_size: usize, bits: Bits) -> Arc<Self> {
-        Arc::new(Self { sizes: [bits.count_ones(), padded_size], fingerprint: fingerprint(&bits), bits })
+        Arc::new(Self {
+            sizes: [bits.count_ones(), padded_size],
+            fingerprint: fingerprint(&bits),
+            bits,
+        })
     }
 
     /// A 1 for each bit of the piece.
@@ -168,7 +183,9 @@ impl Piece {
     pub fn bytes(&self) -> u64 {
         let keys = self.blind.map_or(0, |_| 2 * Secret::BYTES);
         keys + match &self.content {
-            Content::Bits { positions, padded, .. } => positions.size(*padded).div_ceil(4) as u64,
+            Content::Bits {
+                positions, padded, ..
+            } => positions.size(*padded).div_ceil(4) as u64,
             Content::Shares(shares) => shares.bytes(),
         }
     }
@@ -186,7 +203,11 @@ impl Query {
     /// Its size for each probe's bits or shares.
     pub fn bytes(&self) -> u64 {
         match &self.0 {
-            Question::Window { probes, positions, padded } => probes.bytes(positions.size(*padded)),
+            Question::Window {
+                probes,
+                positions,
+                padded,
+            } => probes.bytes(positions.size(*padded)),
             Question::Shares { probes, .. } => probes.iter().flatten().map(Shares::bytes).sum(),
             Question::Fetch => 0,
         }

@@ -14,16 +14,29 @@ pub(crate) fn assemble(
     geometry: Geometry,
     max_shift: usize,
 ) -> Result<Scheme, String> {
-    let nobody = Population::synthetic(&Synthetic::default(), 0).split(0, 0).1;
+    let nobody = Population::synthetic(&Synthetic::default(), 0)
+        .split(0, 0)
+        .1;
     let public = Arc::new(PublicEyes::new(nobody, 0));
     let defences = Defences::default();
-    let setting = Setting { geometry, max_shift, fewest_captures: 1, has_responses: false, defences, public };
+    let setting = Setting {
+        geometry,
+        max_shift,
+        fewest_captures: 1,
+        has_responses: false,
+        defences,
+        public,
+    };
     design.assemble(Assembly::new(setting))
 }
 
 fn random_template(geometry: Geometry, random: &mut Random) -> Template {
     let code = Bits::random(geometry.bits(), random);
-    Template::new(geometry, code, Bits::from_fn(geometry.bits(), |_| random.random_bool(0.8)))
+    Template::new(
+        geometry,
+        code,
+        Bits::from_fn(geometry.bits(), |_| random.random_bool(0.8)),
+    )
 }
 
 fn enrol(scheme: &Scheme, template: &Template, random: &mut Random) -> Enrolment {
@@ -34,7 +47,8 @@ fn oracle(probe: &Template, reference: &Template, shift: isize) -> Count {
     let geometry = probe.geometry();
     let mut count = Count::default();
     for site in geometry.sites() {
-        let column = (site.column as isize + shift).rem_euclid(geometry.columns() as isize) as usize;
+        let column =
+            (site.column as isize + shift).rem_euclid(geometry.columns() as isize) as usize;
         let met = reference.get(geometry.index(Site { column, ..site }));
         if let Some((a, b)) = probe.get(geometry.index(site)).zip(met) {
             count.valid += 1;
@@ -45,13 +59,21 @@ fn oracle(probe: &Template, reference: &Template, shift: isize) -> Count {
 }
 
 /// Each silo counts on nothing but what a tap on it would hear, where that is plain bits.
-fn through_silos(scheme: &Scheme, enrolment: &Enrolment, probes: &Arc<Batch>, random: &mut Random) -> Counts {
+fn through_silos(
+    scheme: &Scheme,
+    enrolment: &Enrolment,
+    probes: &Arc<Batch>,
+    random: &mut Random,
+) -> Counts {
     let queries = scheme.cut(&[(probes, &enrolment.layout)], random).remove(0);
     let (mut counts, mut pieces) = (Vec::new(), BTreeMap::new());
     for (number, (piece, mut query)) in enrolment.pieces.iter().zip(queries).enumerate() {
         let heard = scheme.storage.overhear(&[(number, &query)]);
         if let Question::Window { probes, .. } = &mut query.0 {
-            *probes = Batch::captured(heard.into_iter().flatten().map(Into::into), scheme.setting.max_shift);
+            *probes = Batch::captured(
+                heard.into_iter().flatten().map(Into::into),
+                scheme.setting.max_shift,
+            );
         }
         match scheme.answer(piece, &query, 7) {
             Answer::Counts(sent) => counts.push((number, sent)),
@@ -59,10 +81,18 @@ fn through_silos(scheme: &Scheme, enrolment: &Enrolment, probes: &Arc<Batch>, ra
         }
     }
     if pieces.is_empty() {
-        let counts: Vec<_> = counts.iter().map(|(number, counts)| (*number, counts)).collect();
+        let counts: Vec<_> = counts
+            .iter()
+            .map(|(number, counts)| (*number, counts))
+            .collect();
         return scheme.total(&counts, &enrolment.custody).unwrap();
     }
-    let occasion = Occasion { record: 0, now: 0, token: None, key: None };
+    let occasion = Occasion {
+        record: 0,
+        now: 0,
+        token: None,
+        key: None,
+    };
     match scheme.compare(&scheme.stitch(pieces), probes, occasion).0 {
         Comparison::Counted(counts) => counts,
         _ => panic!("no key is bound"),
@@ -70,17 +100,36 @@ fn through_silos(scheme: &Scheme, enrolment: &Enrolment, probes: &Arc<Batch>, ra
 }
 
 fn designs(silos: usize) -> Vec<Design> {
-    let divisions =
-        [Division::Block, Division::Grid { rows: 2 }, Division::RDispersion, Division::ZDispersion];
-    let splits = divisions.into_iter().map(|division| Split::new(division, silos)).flat_map(|split| {
-        [
-            Split { padding: Padding::Reference, ..split.clone() },
-            Split { matching: Matching::Central, ..split.clone() },
-            Split { blind: true, ..split.clone() },
-            split,
-        ]
-    });
-    splits.map(Design::Split).chain([Design::Whole(Whole {}), Design::Shared(Shared {})]).collect()
+    let divisions = [
+        Division::Block,
+        Division::Grid { rows: 2 },
+        Division::RDispersion,
+        Division::ZDispersion,
+    ];
+    let splits = divisions
+        .into_iter()
+        .map(|division| Split::new(division, silos))
+        .flat_map(|split| {
+            [
+                Split {
+                    padding: Padding::Reference,
+                    ..split.clone()
+                },
+                Split {
+                    matching: Matching::Central,
+                    ..split.clone()
+                },
+                Split {
+                    blind: true,
+                    ..split.clone()
+                },
+                split,
+            ]
+        });
+    splits
+        .map(Design::Split)
+        .chain([Design::Whole(Whole {}), Design::Shared(Shared {})])
+        .collect()
 }
 
 #[test]
@@ -92,12 +141,16 @@ fn every_storage_counts_as_the_whole_template_does() {
         let geometry = Geometry::new(planes, rows, columns).unwrap();
         let (max_shift, silos) = (random.random_range(0..10), random.random_range(1..18));
         let reference = random_template(geometry, random);
-        let probes: Vec<_> =
-            (0..random.random_range(1..4)).map(|_| random_template(geometry, random)).collect();
+        let probes: Vec<_> = (0..random.random_range(1..4))
+            .map(|_| random_template(geometry, random))
+            .collect();
         let batch = Batch::captured(probes.iter().cloned().map(Into::into), max_shift);
         for (design, tried) in designs(silos).iter().zip(&mut tried) {
-            let Ok(scheme) = assemble(design, geometry, max_shift) else { continue };
-            let counts = through_silos(&scheme, &enrol(&scheme, &reference, random), &batch, random);
+            let Ok(scheme) = assemble(design, geometry, max_shift) else {
+                continue;
+            };
+            let counts =
+                through_silos(&scheme, &enrol(&scheme, &reference, random), &batch, random);
             for (at, probe) in probes.iter().enumerate() {
                 for (alignment, shift) in shifts(max_shift).enumerate() {
                     assert_eq!(
@@ -120,16 +173,42 @@ fn divisions_deal_every_bit_once_and_evenly() {
     let template = random_template(geometry, random);
     let mut sizes = |division: Division, silos| {
         let pieces = division.deal(&template, silos, random);
-        assert_eq!(pieces.iter().fold(Bits::zeros(6400), |all, piece| &all ^ piece), Bits::ones(6400));
+        assert_eq!(
+            pieces
+                .iter()
+                .fold(Bits::zeros(6400), |all, piece| &all ^ piece),
+            Bits::ones(6400)
+        );
         assert_eq!(pieces.iter().map(Bits::count_ones).sum::<usize>(), 6400);
-        let ones = pieces.iter().map(|piece| (piece & template.code()).count_ones());
-        pieces.iter().map(Bits::count_ones).zip(ones).collect::<Vec<_>>()
+        let ones = pieces
+            .iter()
+            .map(|piece| (piece & template.code()).count_ones());
+        pieces
+            .iter()
+            .map(Bits::count_ones)
+            .zip(ones)
+            .collect::<Vec<_>>()
     };
-    assert!(sizes(Division::Block, 16).iter().all(|(size, _)| [12 * 32, 13 * 32].contains(size)));
-    assert!(sizes(Division::Grid { rows: 4 }, 16).iter().all(|&(size, _)| size == 400));
-    assert!(sizes(Division::RDispersion, 7).iter().all(|(size, _)| [914, 915].contains(size)));
+    assert!(
+        sizes(Division::Block, 16)
+            .iter()
+            .all(|(size, _)| [12 * 32, 13 * 32].contains(size))
+    );
+    assert!(
+        sizes(Division::Grid { rows: 4 }, 16)
+            .iter()
+            .all(|&(size, _)| size == 400)
+    );
+    assert!(
+        sizes(Division::RDispersion, 7)
+            .iter()
+            .all(|(size, _)| [914, 915].contains(size))
+    );
     let by_value = sizes(Division::ZDispersion, 5);
-    assert!(by_value[..3].iter().all(|&(_, ones)| ones == 0), "the zeros get the extra silo");
+    assert!(
+        by_value[..3].iter().all(|&(_, ones)| ones == 0),
+        "the zeros get the extra silo"
+    );
     assert!(by_value[3..].iter().all(|&(size, ones)| ones == size));
 }
 
@@ -141,17 +220,36 @@ fn pieces_show_their_own_bits_and_no_more() {
     let mut known = |design: Design, silos: &[usize]| {
         let scheme = assemble(&design, geometry, 8).unwrap();
         let enrolment = enrol(&scheme, &template, random);
-        let pieces = silos.iter().map(|&silo| (silo, enrolment.pieces[silo].clone())).collect();
-        let clue = scheme.reference_clue(0, &Exposure { pieces, ..Exposure::default() }, None);
+        let pieces = silos
+            .iter()
+            .map(|&silo| (silo, enrolment.pieces[silo].clone()))
+            .collect();
+        let clue = scheme.reference_clue(
+            0,
+            &Exposure {
+                pieces,
+                ..Exposure::default()
+            },
+            None,
+        );
         let count = clue.map_or(Count::default(), |clue| clue.bits.count(&template));
         assert_eq!(count.differing, 0);
         count.valid
     };
     let split = |division| Split::new(division, 16);
     assert_eq!(known(Design::Split(split(Division::Block)), &[3]), 128);
-    assert_eq!(known(Design::Split(split(Division::RDispersion)), &[3, 9]), 256);
     assert_eq!(
-        known(Design::Split(Split { padding: Padding::Reference, ..split(Division::Block) }), &[3]),
+        known(Design::Split(split(Division::RDispersion)), &[3, 9]),
+        256
+    );
+    assert_eq!(
+        known(
+            Design::Split(Split {
+                padding: Padding::Reference,
+                ..split(Division::Block)
+            }),
+            &[3]
+        ),
         384
     );
     assert_eq!(
@@ -159,7 +257,10 @@ fn pieces_show_their_own_bits_and_no_more() {
         2048,
         "where the zeros aren't"
     );
-    assert_eq!(known(Design::Split(Split::new(Division::ZDispersion, 2)), &[1]), 2048);
+    assert_eq!(
+        known(Design::Split(Split::new(Division::ZDispersion, 2)), &[1]),
+        2048
+    );
     assert_eq!(known(Design::Shared(Shared {}), &[1]), 0);
     assert_eq!(known(Design::Shared(Shared {}), &[0, 2]), 2048);
 }
@@ -167,9 +268,14 @@ fn pieces_show_their_own_bits_and_no_more() {
 /// Chi-squared of the top and bottom four bits of some numbers, which has 255 degrees of freedom.
 fn chi_squared(numbers: &[u32]) -> f64 {
     let mut cells = [0.0_f64; 256];
-    numbers.iter().for_each(|number| cells[(number.rotate_left(4) & 255) as usize] += 1.0);
+    numbers
+        .iter()
+        .for_each(|number| cells[(number.rotate_left(4) & 255) as usize] += 1.0);
     let expected = numbers.len() as f64 / 256.0;
-    cells.iter().map(|seen| (seen - expected).powi(2) / expected).sum()
+    cells
+        .iter()
+        .map(|seen| (seen - expected).powi(2) / expected)
+        .sum()
 }
 
 #[test]
@@ -178,27 +284,50 @@ fn one_silo_of_shared_sees_uniform_noise_whatever_the_templates() {
     let scheme = assemble(&Shared {}, geometry, 8).unwrap();
     let random = &mut stream(4, "shared", &[]);
     let ones = Template::new(geometry, Bits::ones(128), Bits::ones(128));
-    for template in [Template::blank(geometry), random_template(geometry, random), ones] {
+    for template in [
+        Template::blank(geometry),
+        random_template(geometry, random),
+        ones,
+    ] {
         for silo in 0..3 {
             let mut seen: [Vec<u32>; 5] = Default::default();
             for nonce in 0..200 {
                 let enrolment = enrol(&scheme, &template, random);
                 let probes = Batch::captured([template.clone().into()], 8);
-                let query = scheme.cut(&[(&probes, &enrolment.layout)], random).remove(0).remove(silo);
+                let query = scheme
+                    .cut(&[(&probes, &enrolment.layout)], random)
+                    .remove(0)
+                    .remove(silo);
                 let piece = &enrolment.pieces[silo];
-                let (Content::Shares(store), Question::Shares { probes, .. }, Answer::Counts(sent)) =
-                    (&piece.content, &query.0, scheme.answer(piece, &query, nonce))
-                else {
+                let (Content::Shares(store), Question::Shares { probes, .. }, Answer::Counts(sent)) = (
+                    &piece.content,
+                    &query.0,
+                    scheme.answer(piece, &query, nonce),
+                ) else {
                     panic!("plain bits reached a silo");
                 };
                 seen[0].extend(store.numbers());
                 seen[1].extend(probes[0][0].numbers());
-                seen[2]
-                    .extend(store.numbers().zip(store.numbers().skip(256)).map(|(a, b)| a.wrapping_add(b)));
-                seen[3].extend(store.numbers().zip(probes[0][0].numbers()).map(|(a, b)| a.wrapping_sub(b)));
-                seen[4].extend((0..17).flat_map(|at| [sent.get(0, at).valid, sent.get(0, at).differing]));
+                seen[2].extend(
+                    store
+                        .numbers()
+                        .zip(store.numbers().skip(256))
+                        .map(|(a, b)| a.wrapping_add(b)),
+                );
+                seen[3].extend(
+                    store
+                        .numbers()
+                        .zip(probes[0][0].numbers())
+                        .map(|(a, b)| a.wrapping_sub(b)),
+                );
+                seen[4].extend(
+                    (0..17).flat_map(|at| [sent.get(0, at).valid, sent.get(0, at).differing]),
+                );
             }
-            assert!(seen.iter().all(|numbers| chi_squared(numbers) < 350.0), "silo {silo}");
+            assert!(
+                seen.iter().all(|numbers| chi_squared(numbers) < 350.0),
+                "silo {silo}"
+            );
         }
     }
 }

@@ -19,7 +19,10 @@ impl Log {
 
     /// A log that also keeps marks, if asked.
     pub fn new(keep_marks: bool) -> Self {
-        Self { marks: keep_marks.then(Vec::new), ..Self::default() }
+        Self {
+            marks: keep_marks.then(Vec::new),
+            ..Self::default()
+        }
     }
 
     /// Adds one event.
@@ -27,7 +30,11 @@ impl Log {
     pub fn record(&mut self, event: impl Hash) {
         event.hash(&mut self.hasher);
         self.events += 1;
-        if let Some(marks) = self.marks.as_mut().filter(|marks| marks.len() < Self::MAX_MARKS) {
+        if let Some(marks) = self
+            .marks
+            .as_mut()
+            .filter(|marks| marks.len() < Self::MAX_MARKS)
+        {
             marks.push(self.hasher.finish() as u16);
         }
     }

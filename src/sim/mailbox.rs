@@ -23,7 +23,11 @@ pub struct Outbox<M: Protocol> {
 
 impl<M: Protocol> Outbox<M> {
     pub(super) fn new(owner: M::Address, now: Micros, envelopes: Vec<Envelope<M>>) -> Self {
-        Self { owner, now, envelopes }
+        Self {
+            owner,
+            now,
+            envelopes,
+        }
     }
 
     /// The virtual time.
@@ -33,12 +37,22 @@ impl<M: Protocol> Outbox<M> {
 
     /// Sends over the network.
     pub fn send(&mut self, to: M::Address, message: M) {
-        self.envelopes.push(Envelope { from: self.owner, to, route: Route::Network, message });
+        self.envelopes.push(Envelope {
+            from: self.owner,
+            to,
+            route: Route::Network,
+            message,
+        });
     }
 
     /// Hands a message to someone who is right here.
     pub fn hand(&mut self, to: M::Address, message: M) {
-        self.envelopes.push(Envelope { from: self.owner, to, route: Route::Direct, message });
+        self.envelopes.push(Envelope {
+            from: self.owner,
+            to,
+            route: Route::Direct,
+            message,
+        });
     }
 
     /// Sets a timer.
@@ -58,8 +72,11 @@ impl<M: Protocol> Outbox<M> {
 /// If the thread is already inside an async runtime.
 pub fn block_on<T>(simulation: impl Future<Output = T>) -> T {
     // Time is virtual and nothing does I/O, so the runtime needs no drivers, and building it can't fail.
-    let runtime =
-        || tokio::runtime::Builder::new_current_thread().build().expect("a runtime without drivers");
+    let runtime = || {
+        tokio::runtime::Builder::new_current_thread()
+            .build()
+            .expect("a runtime without drivers")
+    };
     System::with_tokio_rt(runtime).block_on(simulation)
 }
 
@@ -96,7 +113,11 @@ impl<M: Protocol> Handler<Deliver<M>> for Node<M> {
 
     fn handle(
         &mut self,
-        Deliver { from, message, mut out }: Deliver<M>,
+        Deliver {
+            from,
+            message,
+            mut out,
+        }: Deliver<M>,
         _: &mut Context<Self>,
     ) -> Self::Result {
         self.0.handle(from, message, &mut out);

@@ -26,7 +26,14 @@ pub struct Network {
 
 impl Default for Network {
     fn default() -> Self {
-        Self { loss: 0.0, duplicate: 0.0, reorder: 0.0, latency_ms: 1.0, jitter_ms: 0.0, reorder_ms: 500.0 }
+        Self {
+            loss: 0.0,
+            duplicate: 0.0,
+            reorder: 0.0,
+            latency_ms: 1.0,
+            jitter_ms: 0.0,
+            reorder_ms: 500.0,
+        }
     }
 }
 
@@ -59,5 +66,9 @@ fn happens(chance: f64, random: &mut Random) -> bool {
 }
 
 fn up_to(ms: f64, random: &mut Random) -> Micros {
-    if ms > 0.0 { random.random_range(0..=micros(ms)) } else { 0 }
+    if ms > 0.0 {
+        random.random_range(0..=micros(ms))
+    } else {
+        0
+    }
 }

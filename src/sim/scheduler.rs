@@ -101,7 +101,13 @@ impl<M: Protocol> Scheduler<M> {
             _ if self.down.contains(&envelope.to) => Fate::Down,
             _ => fate,
         };
-        self.log.record((self.now, envelope.from, envelope.to, fate, &envelope.message));
+        self.log.record((
+            self.now,
+            envelope.from,
+            envelope.to,
+            fate,
+            &envelope.message,
+        ));
         Some((envelope, fate))
     }
 
@@ -112,10 +118,16 @@ impl<M: Protocol> Scheduler<M> {
     /// If no actor has that address.
     pub fn deliver(
         &self,
-        Envelope { from, to, message, .. }: Envelope<M>,
+        Envelope {
+            from, to, message, ..
+        }: Envelope<M>,
         outbox: Vec<Envelope<M>>,
     ) -> impl Future<Output = Result<Vec<Envelope<M>>, ActorDied>> + use<M> {
-        let handled = self.nodes[&to].send(Deliver { from, message, out: Outbox::new(to, self.now, outbox) });
+        let handled = self.nodes[&to].send(Deliver {
+            from,
+            message,
+            out: Outbox::new(to, self.now, outbox),
+        });
         async move { handled.await.map_err(|_| ActorDied(to.to_string())) }
     }
 
@@ -134,8 +146,9 @@ impl<M: Protocol> Scheduler<M> {
         self.nodes[&address].do_send(Crash);
         self.down.insert(address);
         for place in &mut self.waiting {
-            place
-                .take_if(|(envelope, _)| envelope.to == address && matches!(envelope.route, Route::Timer(_)));
+            place.take_if(|(envelope, _)| {
+                envelope.to == address && matches!(envelope.route, Route::Timer(_))
+            });
         }
     }
 
@@ -160,7 +173,8 @@ impl<M: Protocol> Scheduler<M> {
             self.waiting.len() - 1
         });
         self.waiting[place] = Some((envelope, fate));
-        self.due.push(Reverse((self.now + delay, self.posted, place)));
+        self.due
+            .push(Reverse((self.now + delay, self.posted, place)));
         self.posted += 1;
     }
 }
@@ -190,21 +204,38 @@ mod tests {
     }
 
     fn envelope(to: u8, route: Route, message: u32) -> Envelope<u32> {
-        Envelope { from: 1 - to, to, route, message }
+        Envelope {
+            from: 1 - to,
+            to,
+            route,
+            message,
+        }
     }
 
     fn drain(scheduler: &mut Scheduler<u32>) -> Vec<(u32, Fate)> {
-        std::iter::from_fn(|| scheduler.release()).map(|(envelope, fate)| (envelope.message, fate)).collect()
+        std::iter::from_fn(|| scheduler.release())
+            .map(|(envelope, fate)| (envelope.message, fate))
+            .collect()
     }
 
     #[test]
     fn messages_leave_by_time_then_by_order_of_posting() {
         block_on(async {
             let mut scheduler = scheduler();
-            let routes =
-                [Route::Timer(1000), Route::Network, Route::Timer(1000), Route::Direct, Route::Timer(5)];
-            (0..).zip(routes).for_each(|(message, route)| scheduler.post(envelope(0, route, message)));
-            let order: Vec<u32> = drain(&mut scheduler).into_iter().map(|(message, _)| message).collect();
+            let routes = [
+                Route::Timer(1000),
+                Route::Network,
+                Route::Timer(1000),
+                Route::Direct,
+                Route::Timer(5),
+            ];
+            (0..)
+                .zip(routes)
+                .for_each(|(message, route)| scheduler.post(envelope(0, route, message)));
+            let order: Vec<u32> = drain(&mut scheduler)
+                .into_iter()
+                .map(|(message, _)| message)
+                .collect();
             assert_eq!((order, scheduler.now()), (vec![3, 4, 0, 1, 2], 1000));
         });
     }
@@ -221,7 +252,11 @@ mod tests {
             scheduler.post(envelope(1, Route::Network, 3));
             assert_eq!(
                 drain(&mut scheduler),
-                [(1, Fate::Delivered), (2, Fate::Down), (3, Fate::Partitioned)]
+                [
+                    (1, Fate::Delivered),
+                    (2, Fate::Down),
+                    (3, Fate::Partitioned)
+                ]
             );
             scheduler.restart(0);
             scheduler.post(envelope(0, Route::Network, 4));
@@ -233,12 +268,17 @@ mod tests {
     fn the_network_loses_and_repeats_at_its_rates() {
         block_on(async {
             let mut scheduler = scheduler();
-            scheduler.set_network(Network { loss: 0.2, duplicate: 0.1, ..Network::default() });
+            scheduler.set_network(Network {
+                loss: 0.2,
+                duplicate: 0.1,
+                ..Network::default()
+            });
             (0..10_000).for_each(|message| scheduler.post(envelope(0, Route::Network, message)));
             let fates = drain(&mut scheduler);
             let count = |wanted| fates.iter().filter(|&&(_, fate)| fate == wanted).count();
             assert!(
-                (1850..2150).contains(&count(Fate::Lost)) && (900..1100).contains(&count(Fate::Duplicate))
+                (1850..2150).contains(&count(Fate::Lost))
+                    && (900..1100).contains(&count(Fate::Duplicate))
             );
         });
     }
@@ -247,8 +287,16 @@ mod tests {
     fn a_panic_in_a_handler_is_an_error() {
         block_on(async {
             let scheduler = scheduler();
-            assert!(scheduler.deliver(envelope(0, Route::Direct, 1), Vec::new()).await.is_ok());
-            let error = scheduler.deliver(envelope(0, Route::Direct, 13), Vec::new()).await.unwrap_err();
+            assert!(
+                scheduler
+                    .deliver(envelope(0, Route::Direct, 1), Vec::new())
+                    .await
+                    .is_ok()
+            );
+            let error = scheduler
+                .deliver(envelope(0, Route::Direct, 13), Vec::new())
+                .await
+                .unwrap_err();
             assert_eq!(error.to_string(), "0 died while handling a message");
         });
     }

@@ -30,7 +30,10 @@ impl Histogram {
     /// Adds another histogram's counts.
     pub fn merge(&mut self, other: &Self) {
         if !other.bins.is_empty() {
-            self.bins_mut().iter_mut().zip(&other.bins).for_each(|(sum, count)| *sum += count);
+            self.bins_mut()
+                .iter_mut()
+                .zip(&other.bins)
+                .for_each(|(sum, count)| *sum += count);
         }
     }
 
@@ -42,12 +45,16 @@ impl Histogram {
     /// The upper edge and count of each occupied bin, rising. Scores above 1 are left out.
     pub fn occupied(&self) -> impl Iterator<Item = (f64, u64)> + '_ {
         let bins = self.bins.iter().take(Self::BINS + 1).enumerate();
-        bins.filter(|&(_, &count)| count > 0).map(|(bin, &count)| (bin as f64 / Self::BINS as f64, count))
+        bins.filter(|&(_, &count)| count > 0)
+            .map(|(bin, &count)| (bin as f64 / Self::BINS as f64, count))
     }
 
     /// How many scores a threshold accepts, with the threshold rounded down to an edge.
     pub fn at_most(&self, threshold: f64) -> u64 {
-        self.occupied().take_while(|&(edge, _)| edge <= threshold).map(|(_, count)| count).sum()
+        self.occupied()
+            .take_while(|&(edge, _)| edge <= threshold)
+            .map(|(_, count)| count)
+            .sum()
     }
 
     #[inline]
@@ -67,7 +74,10 @@ pub fn equal_error_rate(genuine: &Histogram, impostor: &Histogram) -> Option<f64
     let (mut fnmr, mut fmr) = (1.0, 0.0);
     for (genuine, impostor) in genuine.bins.iter().zip(&impostor.bins) {
         (rejected, accepted) = (rejected - genuine, accepted + impostor);
-        let (next_fnmr, next_fmr) = (rejected as f64 / mated as f64, accepted as f64 / others as f64);
+        let (next_fnmr, next_fmr) = (
+            rejected as f64 / mated as f64,
+            accepted as f64 / others as f64,
+        );
         if next_fmr >= next_fnmr {
             let along = (fnmr - fmr) / ((fnmr - fmr) + (next_fmr - next_fnmr));
             return Some(fmr + along * (next_fmr - fmr));
@@ -79,7 +89,14 @@ pub fn equal_error_rate(genuine: &Histogram, impostor: &Histogram) -> Option<f64
 
 impl From<Histogram> for Sparse {
     fn from(histogram: Histogram) -> Self {
-        Self(histogram.bins.into_iter().enumerate().filter(|&(_, count)| count > 0).collect())
+        Self(
+            histogram
+                .bins
+                .into_iter()
+                .enumerate()
+                .filter(|&(_, count)| count > 0)
+                .collect(),
+        )
     }
 }
 
@@ -89,7 +106,10 @@ impl TryFrom<Sparse> for Histogram {
     fn try_from(sparse: Sparse) -> Result<Self, String> {
         let mut histogram = Self::default();
         for (bin, count) in sparse.0 {
-            *histogram.bins_mut().get_mut(bin).ok_or_else(|| format!("there is no score bin {bin}"))? = count;
+            *histogram
+                .bins_mut()
+                .get_mut(bin)
+                .ok_or_else(|| format!("there is no score bin {bin}"))? = count;
         }
         Ok(histogram)
     }
@@ -107,10 +127,22 @@ mod tests {
 
     #[test]
     fn equal_error_rate_of_ties_separation_and_overlap() {
-        assert_eq!(equal_error_rate(&of(&[0.3, 0.3]), &of(&[0.3, 0.3])), Some(0.5));
-        assert_eq!(equal_error_rate(&of(&[0.1, 0.2]), &of(&[0.4, 0.5])), Some(0.0));
-        assert_eq!(equal_error_rate(&of(&[0.1, 0.2, 0.3, 0.6]), &of(&[0.35, 0.5, 0.7, 0.8])), Some(0.25));
-        assert_eq!(equal_error_rate(&of(&[0.1, f64::INFINITY]), &of(&[0.5, 0.5])), Some(0.5));
+        assert_eq!(
+            equal_error_rate(&of(&[0.3, 0.3]), &of(&[0.3, 0.3])),
+            Some(0.5)
+        );
+        assert_eq!(
+            equal_error_rate(&of(&[0.1, 0.2]), &of(&[0.4, 0.5])),
+            Some(0.0)
+        );
+        assert_eq!(
+            equal_error_rate(&of(&[0.1, 0.2, 0.3, 0.6]), &of(&[0.35, 0.5, 0.7, 0.8])),
+            Some(0.25)
+        );
+        assert_eq!(
+            equal_error_rate(&of(&[0.1, f64::INFINITY]), &of(&[0.5, 0.5])),
+            Some(0.5)
+        );
         assert_eq!(equal_error_rate(&of(&[]), &of(&[0.5])), None);
     }
 
@@ -119,7 +151,11 @@ mod tests {
         for thousandths in 1..=1000 {
             let edge = f64::from(thousandths) / 1000.0;
             let histogram = of(&[edge, edge + 1e-7]);
-            assert_eq!((histogram.at_most(edge - 1e-4), histogram.at_most(edge)), (0, 1), "{edge}");
+            assert_eq!(
+                (histogram.at_most(edge - 1e-4), histogram.at_most(edge)),
+                (0, 1),
+                "{edge}"
+            );
         }
     }
 }

@@ -55,8 +55,14 @@ impl ByEye {
 
     /// Adds another's trials.
     pub fn merge(&mut self, other: &Self) {
-        other.references.iter().for_each(|(&eye, &hits)| self.add(eye, hits));
-        other.probes.iter().for_each(|(&eye, &hits)| self.add_impostor(eye, hits));
+        other
+            .references
+            .iter()
+            .for_each(|(&eye, &hits)| self.add(eye, hits));
+        other
+            .probes
+            .iter()
+            .for_each(|(&eye, &hits)| self.add_impostor(eye, hits));
     }
 
     /// All trials.
@@ -73,7 +79,10 @@ impl ByEye {
 
     /// How many eyes' records accepted at least once.
     pub fn eyes_accepting(&self) -> usize {
-        self.references.values().filter(|hits| hits.accepted > 0).count()
+        self.references
+            .values()
+            .filter(|hits| hits.accepted > 0)
+            .count()
     }
 
     /// Bounds on the rate, or `None` without trials.
@@ -88,17 +97,32 @@ impl ByEye {
         if total.trials == 0 {
             return None;
         }
-        let (squares, unit) = (self.squared_residuals(accepted / trials), trials / self.units());
+        let (squares, unit) = (
+            self.squared_residuals(accepted / trials),
+            trials / self.units(),
+        );
         let bound = |unseen_rate: f64, probability: f64| {
             let widened = trials + unit;
             let rate = (accepted + unseen_rate * unit) / widened;
             let variance = (squares + (unit * (unseen_rate - rate)).powi(2)) / (widened * widened);
             let effective_trials = (rate * (1.0 - rate) / variance).min(widened);
-            beta_quantile(rate * effective_trials, (1.0 - rate) * effective_trials, probability)
+            beta_quantile(
+                rate * effective_trials,
+                (1.0 - rate) * effective_trials,
+                probability,
+            )
         };
         Some(Interval {
-            low: if total.accepted == 0 { 0.0 } else { bound(0.0, 0.025) },
-            high: if total.accepted == total.trials { 1.0 } else { bound(1.0, 0.975) },
+            low: if total.accepted == 0 {
+                0.0
+            } else {
+                bound(0.0, 0.025)
+            },
+            high: if total.accepted == total.trials {
+                1.0
+            } else {
+                bound(1.0, 0.975)
+            },
         })
     }
 
@@ -112,8 +136,12 @@ impl ByEye {
     /// An impostor trial counts under both of its eyes, which errs on the wide side.
     fn squared_residuals(&self, rate: f64) -> f64 {
         let mut eyes = self.references.clone();
-        self.probes.iter().for_each(|(&eye, &hits)| *eyes.entry(eye).or_default() += hits);
-        eyes.values().map(|hits| (hits.accepted as f64 - rate * hits.trials as f64).powi(2)).sum()
+        self.probes
+            .iter()
+            .for_each(|(&eye, &hits)| *eyes.entry(eye).or_default() += hits);
+        eyes.values()
+            .map(|hits| (hits.accepted as f64 - rate * hits.trials as f64).powi(2))
+            .sum()
     }
 }
 
@@ -134,7 +162,11 @@ fn beta_quantile(a: f64, b: f64, probability: f64) -> f64 {
     let (mut low, mut high) = (0.0, 1.0);
     while high - low > 1e-6 * high && high > 1e-30 {
         let middle = (low + high) / 2.0;
-        *(if beta_reg(a, b, middle) < probability { &mut low } else { &mut high }) = middle;
+        *(if beta_reg(a, b, middle) < probability {
+            &mut low
+        } else {
+            &mut high
+        }) = middle;
     }
     high * scale
 }
@@ -148,13 +180,17 @@ mod tests {
 
     fn by_eye(eyes: impl IntoIterator<Item = (u64, u64)>) -> ByEye {
         let mut by_eye = ByEye::default();
-        (0..).zip(eyes).for_each(|(eye, (trials, accepted))| by_eye.add(eye, Hits { trials, accepted }));
+        (0..)
+            .zip(eyes)
+            .for_each(|(eye, (trials, accepted))| by_eye.add(eye, Hits { trials, accepted }));
         by_eye
     }
 
     #[test]
     fn one_trial_per_eye_gives_clopper_pearson() {
-        let interval = by_eye((0..100).map(|eye| (1, u64::from(eye < 5)))).interval().unwrap();
+        let interval = by_eye((0..100).map(|eye| (1, u64::from(eye < 5))))
+            .interval()
+            .unwrap();
         assert!(
             (interval.low - 0.01643).abs() < 2e-4 && (interval.high - 0.11283).abs() < 1e-3,
             "{interval:?}"
@@ -164,7 +200,10 @@ mod tests {
     #[test]
     fn no_hit_on_few_eyes_is_bounded_by_the_eyes() {
         let interval = by_eye([(1_000_000, 0); 10]).interval().unwrap();
-        assert!(interval.low == 0.0 && (0.28..0.33).contains(&interval.high), "{interval:?}");
+        assert!(
+            interval.low == 0.0 && (0.28..0.33).contains(&interval.high),
+            "{interval:?}"
+        );
     }
 
     #[test]
@@ -177,7 +216,9 @@ mod tests {
 
     fn coverage(truth: f64, study: impl Fn(&mut Random) -> ByEye) -> f64 {
         let covers = |&run: &u64| {
-            let interval = study(&mut stream(5, "coverage", &[run])).interval().unwrap();
+            let interval = study(&mut stream(5, "coverage", &[run]))
+                .interval()
+                .unwrap();
             (interval.low..=interval.high).contains(&truth)
         };
         (0..400).filter(covers).count() as f64 / 400.0
@@ -187,22 +228,44 @@ mod tests {
     fn two_kinds_of_eye(eyes: usize, trials: u64, odd: f64, odd_rate: f64, usual_rate: f64) -> f64 {
         coverage(odd * odd_rate + (1.0 - odd) * usual_rate, |random| {
             by_eye((0..eyes).map(|_| {
-                let rate = if random.random_bool(odd) { odd_rate } else { usual_rate };
-                (trials, (0..trials).filter(|_| random.random_bool(rate)).count() as u64)
+                let rate = if random.random_bool(odd) {
+                    odd_rate
+                } else {
+                    usual_rate
+                };
+                (
+                    trials,
+                    (0..trials).filter(|_| random.random_bool(rate)).count() as u64,
+                )
             }))
         })
     }
 
     #[test]
     fn intervals_cover_genuine_and_attack_rates() {
-        assert!(two_kinds_of_eye(120, 7, 0.02, 0.5, 0.999) >= 0.93, "a few eyes are often rejected");
-        assert!(two_kinds_of_eye(120, 100, 0.01, 0.6, 0.0005) >= 0.93, "a rare attack breaks rare eyes");
-        assert!(two_kinds_of_eye(30, 50, 0.4, 0.9, 0.1) >= 0.93, "a common attack on few eyes");
+        assert!(
+            two_kinds_of_eye(120, 7, 0.02, 0.5, 0.999) >= 0.93,
+            "a few eyes are often rejected"
+        );
+        assert!(
+            two_kinds_of_eye(120, 100, 0.01, 0.6, 0.0005) >= 0.93,
+            "a rare attack breaks rare eyes"
+        );
+        assert!(
+            two_kinds_of_eye(30, 50, 0.4, 0.9, 0.1) >= 0.93,
+            "a common attack on few eyes"
+        );
     }
 
     #[test]
     fn intervals_cover_impostor_rates_when_some_eyes_match_many() {
-        let weight = |random: &mut Random| if random.random_bool(0.1) { 4.0 } else { 2.0 / 3.0 };
+        let weight = |random: &mut Random| {
+            if random.random_bool(0.1) {
+                4.0
+            } else {
+                2.0 / 3.0
+            }
+        };
         let covered = coverage(0.002, |random| {
             let weights: Vec<f64> = (0..60).map(|_| weight(random)).collect();
             let mut by_eye = ByEye::default();
@@ -210,9 +273,22 @@ mod tests {
                 // Two eyes that look alike do so in many of their captures, and both ways round.
                 let alike = random.random_bool(0.008 * weights[a as usize] * weights[b as usize]);
                 for (reference, probe) in [(a, b), (b, a)] {
-                    let accepted = (0..8).filter(|_| alike && random.random_bool(0.25)).count() as u64;
-                    by_eye.add(reference, Hits { trials: 8, accepted });
-                    by_eye.add_impostor(probe, Hits { trials: 8, accepted });
+                    let accepted =
+                        (0..8).filter(|_| alike && random.random_bool(0.25)).count() as u64;
+                    by_eye.add(
+                        reference,
+                        Hits {
+                            trials: 8,
+                            accepted,
+                        },
+                    );
+                    by_eye.add_impostor(
+                        probe,
+                        Hits {
+                            trials: 8,
+                            accepted,
+                        },
+                    );
                 }
             }
             by_eye

@@ -46,7 +46,11 @@ impl Linkage {
     pub fn floor(all: &[&Self], random: &mut Random) -> Option<f64> {
         let shuffles = (SHUFFLED_PAIRS / all.first()?.mated.total().max(1)).clamp(1, SHUFFLES);
         let all: Vec<Vec<Bin>> = all.iter().map(|linkage| linkage.bins()).collect();
-        let mut best = || all.iter().filter_map(|bins| d_sys(&shuffled(bins, random))).max_by(f64::total_cmp);
+        let mut best = || {
+            all.iter()
+                .filter_map(|bins| d_sys(&shuffled(bins, random)))
+                .max_by(f64::total_cmp)
+        };
         Some((0..shuffles).map(|_| best()).sum::<Option<f64>>()? / shuffles as f64)
     }
 
@@ -55,7 +59,11 @@ impl Linkage {
         let mut bins: BTreeMap<u64, Bin> = BTreeMap::new();
         for (kind, histogram) in [&self.mated, &self.non_mated].into_iter().enumerate() {
             let beyond = (f64::INFINITY, histogram.total() - histogram.at_most(1.0));
-            for (edge, count) in histogram.occupied().chain([beyond]).filter(|&(_, count)| count > 0) {
+            for (edge, count) in histogram
+                .occupied()
+                .chain([beyond])
+                .filter(|&(_, count)| count > 0)
+            {
                 bins.entry(edge.to_bits()).or_default()[kind] = count;
             }
         }
@@ -71,7 +79,8 @@ fn d_sys(bins: &[Bin]) -> Option<f64> {
     let mut pooled: Vec<Bin> = Vec::new();
     for &(mut bin) in bins {
         let times = |a: u64, b: u64| u128::from(a) * u128::from(b);
-        while let Some(nearer) = pooled.pop_if(|nearer| times(nearer[0], bin[1]) <= times(bin[0], nearer[1]))
+        while let Some(nearer) =
+            pooled.pop_if(|nearer| times(nearer[0], bin[1]) <= times(bin[0], nearer[1]))
         {
             bin = [nearer[0] + bin[0], nearer[1] + bin[1]];
         }

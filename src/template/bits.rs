@@ -22,7 +22,10 @@ impl Bits {
         if let Some(last) = words.last_mut() {
             *last &= u64::MAX >> (len.wrapping_neg() % 64);
         }
-        Self { words: words.into(), len }
+        Self {
+            words: words.into(),
+            len,
+        }
     }
 
     /// All zeros.
@@ -44,7 +47,8 @@ impl Bits {
     #[inline]
     pub fn from_fn(len: usize, mut bit: impl FnMut(usize) -> bool) -> Self {
         let words = (0..len).step_by(64).map(|start| {
-            (start..len.min(start + 64)).fold(0, |word, at| word | u64::from(bit(at)) << (at - start))
+            (start..len.min(start + 64))
+                .fold(0, |word, at| word | u64::from(bit(at)) << (at - start))
         });
         Self::from_words(words, len)
     }
@@ -81,7 +85,8 @@ impl Bits {
     fn append_run(&self, start: usize, run: usize, words: &mut [u64], filled: &mut usize) {
         for at in (start..start + run).step_by(64) {
             let taken = (start + run - at).min(64);
-            let bits = u128::from(self.word_at(at as isize) & u64::MAX >> (64 - taken)) << (*filled % 64);
+            let bits =
+                u128::from(self.word_at(at as isize) & u64::MAX >> (64 - taken)) << (*filled % 64);
             words[*filled / 64] |= bits as u64;
             words[*filled / 64 + 1] |= (bits >> 64) as u64;
             *filled += taken;
@@ -97,9 +102,9 @@ impl Bits {
         let word = |at: usize| {
             (0..width).for_each(|digit| digits[digit] = (start as u64 >> digit & 1).wrapping_neg());
             rows.iter().fold(0, |won, row| {
-                won | digits
-                    .iter_mut()
-                    .fold(row.words[at], |carry, digit| std::mem::replace(digit, *digit ^ carry) & carry)
+                won | digits.iter_mut().fold(row.words[at], |carry, digit| {
+                    std::mem::replace(digit, *digit ^ carry) & carry
+                })
             })
         };
         Self::from_words((0..rows[0].words.len()).map(word), rows[0].len)
@@ -137,7 +142,10 @@ impl Bits {
 
     /// How many bits are 1.
     pub fn count_ones(&self) -> usize {
-        self.words.iter().map(|word| word.count_ones() as usize).sum()
+        self.words
+            .iter()
+            .map(|word| word.count_ones() as usize)
+            .sum()
     }
 
     /// Every bit in turn.
@@ -162,7 +170,10 @@ impl Bits {
         let up = by.rem_euclid(self.len.max(1) as isize);
         let wrapped = self.len as isize - up;
         let starts = (0..self.words.len() as isize).map(|word| word * 64);
-        Self::from_words(starts.map(|at| self.word_at(at - up) | self.word_at(at + wrapped)), self.len)
+        Self::from_words(
+            starts.map(|at| self.word_at(at - up) | self.word_at(at + wrapped)),
+            self.len,
+        )
     }
 
     /// The 64 bits from index `start` on; those outside the row are 0.
@@ -174,8 +185,15 @@ impl Bits {
 
     fn zip(&self, other: &Self, join: impl Fn(u64, u64) -> u64) -> Self {
         assert_eq!(self.len, other.len);
-        let words = self.words.iter().zip(&other.words).map(|(&a, &b)| join(a, b));
-        Self { words: words.collect(), len: self.len }
+        let words = self
+            .words
+            .iter()
+            .zip(&other.words)
+            .map(|(&a, &b)| join(a, b));
+        Self {
+            words: words.collect(),
+            len: self.len,
+        }
     }
 }
 
@@ -238,9 +256,15 @@ mod tests {
         for (count, run) in [(1, 1), (2, 8), (3, 61), (4, 64), (7, 70), (10, 3)] {
             let rows: Vec<Bits> = (0..count).map(|_| Bits::random(5 * run, random)).collect();
             let source = |at: usize| rows[at / run % count].get(at / run / count * run + at % run);
-            assert_eq!(Bits::interleaved(&rows, run), Bits::from_fn(5 * run * count, source));
+            assert_eq!(
+                Bits::interleaved(&rows, run),
+                Bits::from_fn(5 * run * count, source)
+            );
             let wins = |at| 2 * rows.iter().filter(|row| row.get(at)).count() >= count;
-            assert_eq!(Bits::majority(&rows.iter().collect::<Vec<_>>()), Bits::from_fn(5 * run, wins));
+            assert_eq!(
+                Bits::majority(&rows.iter().collect::<Vec<_>>()),
+                Bits::from_fn(5 * run, wins)
+            );
         }
     }
 
@@ -250,7 +274,10 @@ mod tests {
             let bits = Bits::random(len, &mut crate::random::stream(1, "bits", &[]));
             for by in -210..210_isize {
                 let source = |at: usize| (at as isize - by).rem_euclid(len as isize) as usize;
-                assert_eq!(bits.rotated(by), Bits::from_fn(len, |at| bits.get(source(at))));
+                assert_eq!(
+                    bits.rotated(by),
+                    Bits::from_fn(len, |at| bits.get(source(at)))
+                );
             }
             assert_eq!((!&bits).count_ones(), len - bits.count_ones());
             assert_eq!(Bits::from_indices(len, bits.indices()), bits);

@@ -32,7 +32,11 @@ impl Geometry {
 
     /// Checks the size.
     pub fn new(planes: usize, rows: usize, columns: usize) -> Result<Self, GeometryError> {
-        let geometry = Self { planes, rows, columns };
+        let geometry = Self {
+            planes,
+            rows,
+            columns,
+        };
         match planes.saturating_mul(rows).saturating_mul(columns) {
             1..=Self::MAX_BITS => Ok(geometry),
             _ => Err(GeometryError(geometry)),
@@ -75,19 +79,28 @@ impl Geometry {
     #[inline]
     pub fn site(self, index: usize) -> Site {
         let (stack, row) = (index / self.rows, index % self.rows);
-        Site { plane: stack % self.planes, row, column: stack / self.planes }
+        Site {
+            plane: stack % self.planes,
+            row,
+            column: stack / self.planes,
+        }
     }
 
     /// Every site, in the order of the bits.
     pub fn sites(self) -> impl Iterator<Item = Site> {
         (0..self.columns).flat_map(move |column| {
-            (0..self.planes).flat_map(move |plane| (0..self.rows).map(move |row| Site { plane, row, column }))
+            (0..self.planes)
+                .flat_map(move |plane| (0..self.rows).map(move |row| Site { plane, row, column }))
         })
     }
 }
 
 impl fmt::Display for Geometry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} rows x {} columns x {} planes", self.rows, self.columns, self.planes)
+        write!(
+            f,
+            "{} rows x {} columns x {} planes",
+            self.rows, self.columns, self.planes
+        )
     }
 }

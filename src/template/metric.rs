@@ -40,14 +40,24 @@ impl Metric {
     /// held between 0 and 1.
     #[inline]
     pub fn score(self, count: Count, bits: usize) -> Option<f64> {
-        let (differing, valid, bits) = (f64::from(count.differing), f64::from(count.valid), bits as f64);
+        let (differing, valid, bits) = (
+            f64::from(count.differing),
+            f64::from(count.valid),
+            bits as f64,
+        );
         (count.valid > 0).then(|| match self {
             Self::Hamming => differing / valid,
             Self::ModifiedHamming => (2.0 * differing + bits - valid) / (2.0 * bits),
-            Self::OpenIris => normalised(differing / valid, OPEN_IRIS_MEAN, OPEN_IRIS_GRADIENT * valid + 0.5),
-            Self::Daugman => {
-                normalised(differing / valid, 0.5, (valid / (DAUGMAN_VALID_SHARE * bits)).sqrt())
-            }
+            Self::OpenIris => normalised(
+                differing / valid,
+                OPEN_IRIS_MEAN,
+                OPEN_IRIS_GRADIENT * valid + 0.5,
+            ),
+            Self::Daugman => normalised(
+                differing / valid,
+                0.5,
+                (valid / (DAUGMAN_VALID_SHARE * bits)).sqrt(),
+            ),
         })
     }
 }
@@ -85,7 +95,10 @@ mod tests {
         // A quarter of the typical bits, at eight times the size: half as far from 0.5.
         assert_eq!(score(Metric::Daugman, 0, 1822, 16384), 0.25);
         assert_eq!(score(Metric::Daugman, 100, 200, 2048), 0.5);
-        assert_eq!([0, 2048].map(|differing| score(Metric::Daugman, differing, 2048, 2048)), [0.0, 1.0]);
+        assert_eq!(
+            [0, 2048].map(|differing| score(Metric::Daugman, differing, 2048, 2048)),
+            [0.0, 1.0]
+        );
         assert_eq!(Metric::Daugman.score(Count::default(), 2048), None);
     }
 }

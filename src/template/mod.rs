@@ -60,12 +60,20 @@ impl Template {
     /// If either length is not the geometry's.
     pub fn new(geometry: Geometry, code: Bits, mask: Bits) -> Self {
         assert_eq!((code.len(), mask.len()), (geometry.bits(), geometry.bits()));
-        Self { geometry, code, mask }
+        Self {
+            geometry,
+            code,
+            mask,
+        }
     }
 
     /// A template with no valid bit.
     pub fn blank(geometry: Geometry) -> Self {
-        Self::new(geometry, Bits::zeros(geometry.bits()), Bits::zeros(geometry.bits()))
+        Self::new(
+            geometry,
+            Bits::zeros(geometry.bits()),
+            Bits::zeros(geometry.bits()),
+        )
     }
 
     /// Builds a template site by site; `None` is a masked bit.
@@ -127,7 +135,10 @@ impl Template {
     pub fn count(&self, other: &Self) -> Count {
         let valid = &self.mask & &other.mask;
         let differing = &(&self.code ^ &other.code) & &valid;
-        Count { differing: differing.count_ones() as u32, valid: valid.count_ones() as u32 }
+        Count {
+            differing: differing.count_ones() as u32,
+            valid: valid.count_ones() as u32,
+        }
     }
 
     /// The best alignment of this probe with `reference`, or `None` if no shift has a valid bit.
@@ -135,7 +146,11 @@ impl Template {
         shifts(max_shift)
             .filter_map(|shift| {
                 let count = self.rolled(shift).count(reference);
-                Some(Alignment { shift, count, score: metric.score(count, self.geometry.bits())? })
+                Some(Alignment {
+                    shift,
+                    count,
+                    score: metric.score(count, self.geometry.bits())?,
+                })
             })
             .min_by(|a, b| a.score.total_cmp(&b.score))
     }
@@ -150,6 +165,9 @@ impl std::hash::Hash for Capture {
 
 impl From<Template> for Capture {
     fn from(template: Template) -> Self {
-        Self { template, response: None }
+        Self {
+            template,
+            response: None,
+        }
     }
 }

@@ -148,6 +148,7 @@ impl Action {
 
 impl Share {
     pub(super) fn includes(self, seed: u64, record: RecordId) -> bool {
-        self.chance >= 1.0 || stream(seed, self.purpose, &[self.draw, record.into()]).random_bool(self.chance)
+        self.chance >= 1.0
+            || stream(seed, self.purpose, &[self.draw, record.into()]).random_bool(self.chance)
     }
 }

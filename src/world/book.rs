@@ -43,16 +43,24 @@ impl Book {
     }
 
     pub fn forget_leaks(&mut self) {
-        self.records.values_mut().for_each(|page| (page.leaked, page.leaked_silos) = (false, Vec::new()));
+        self.records
+            .values_mut()
+            .for_each(|page| (page.leaked, page.leaked_silos) = (false, Vec::new()));
     }
 
     /// Follows a message that arrives.
     pub fn follow(&mut self, to: Actor, message: &Message) {
         match message {
             Message::Enrol { ticket, subjects } => {
-                self.orders.insert(*ticket, subjects.iter().map(|subject| subject.record).collect());
+                self.orders.insert(
+                    *ticket,
+                    subjects.iter().map(|subject| subject.record).collect(),
+                );
                 for subject in subjects.iter() {
-                    let edition = Edition { generation: subject.generation, issue: None };
+                    let edition = Edition {
+                        generation: subject.generation,
+                        issue: None,
+                    };
                     self.page(subject.record).versions.insert(*ticket, edition);
                 }
             }
@@ -80,11 +88,19 @@ impl Book {
 
     /// Ends an enrolment. With `forget`, no open request can still need an older version.
     pub fn close(&mut self, version: Version, committed: bool, forget: bool) {
-        for record in self.orders.remove(&version).into_iter().flatten().filter(|_| committed) {
+        for record in self
+            .orders
+            .remove(&version)
+            .into_iter()
+            .flatten()
+            .filter(|_| committed)
+        {
             let page = self.page(record);
             page.acknowledged = page.acknowledged.max(version);
             if forget {
-                page.versions = page.versions.split_off(&page.acknowledged.min(page.committed));
+                page.versions = page
+                    .versions
+                    .split_off(&page.acknowledged.min(page.committed));
             }
         }
     }

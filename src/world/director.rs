@@ -28,7 +28,10 @@ pub(super) struct Director<'a> {
 
 impl<'a> Director<'a> {
     pub fn new(setup: &'a Setup, slice: usize, watch: &'a Watch) -> Self {
-        let (stage, pending) = (Stage::new(setup, slice, watch).into(), vec![&setup.script[..]].into());
+        let (stage, pending) = (
+            Stage::new(setup, slice, watch).into(),
+            vec![&setup.script[..]].into(),
+        );
         Self {
             setup,
             watch,
@@ -65,7 +68,15 @@ impl<'a> Director<'a> {
         order: impl FnOnce(Ticket) -> Message,
     ) -> (Ticket, Errand) {
         let ticket = self.stage().order(to, route, records, order);
-        (ticket, poll_fn(|_| self.stage().collect(ticket).map_or(Poll::Pending, Poll::Ready)).await)
+        (
+            ticket,
+            poll_fn(|_| {
+                self.stage()
+                    .collect(ticket)
+                    .map_or(Poll::Pending, Poll::Ready)
+            })
+            .await,
+        )
     }
 
     /// Strands are polled by hand, oldest first, so their order depends on nothing but the script.
@@ -85,7 +96,10 @@ impl<'a> Director<'a> {
             }
             let leaks_due = self.leaks_due.get();
             strands.retain_mut(|strand| {
-                strand.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending()
+                strand
+                    .as_mut()
+                    .poll(&mut Context::from_waker(Waker::noop()))
+                    .is_pending()
             });
             if !self.pending.borrow().is_empty() || self.leaks_due.get() != leaks_due {
                 continue;
@@ -94,10 +108,14 @@ impl<'a> Director<'a> {
                 return Ok(());
             }
             while !self.stage().has_finished_errand() {
-                let Some(envelope) = self.stage().release()? else { continue };
+                let Some(envelope) = self.stage().release()? else {
+                    continue;
+                };
                 let handled = self.stage().sim.deliver(envelope, outbox);
                 outbox = handled.await?;
-                outbox.drain(..).for_each(|envelope| self.stage().sim.post(envelope));
+                outbox
+                    .drain(..)
+                    .for_each(|envelope| self.stage().sim.post(envelope));
             }
         }
     }
@@ -108,30 +126,71 @@ impl<'a> Director<'a> {
             action,
             Action::Attack { .. } | Action::Link { .. } | Action::Tamper { .. } | Action::Forget
         ) {
-            poll_fn(|_| if self.leaks_due.get() == 0 { Poll::Ready(()) } else { Poll::Pending }).await;
+            poll_fn(|_| {
+                if self.leaks_due.get() == 0 {
+                    Poll::Ready(())
+                } else {
+                    Poll::Pending
+                }
+            })
+            .await;
         }
         match *action {
             Action::Enrol => self.enrol().await,
-            Action::Replace { share, only_leaked, wrap } => self.replace(share, only_leaked, wrap).await,
+            Action::Replace {
+                share,
+                only_leaked,
+                wrap,
+            } => self.replace(share, only_leaked, wrap).await,
             Action::Revoke { share, only_leaked } => self.revoke(share, only_leaked).await,
             Action::Genuine { ledger, captures } => self.genuine(ledger, captures).await,
-            Action::Impostor { ledger, ref pool, token } => self.impostor(ledger, pool, token).await,
+            Action::Impostor {
+                ledger,
+                ref pool,
+                token,
+            } => self.impostor(ledger, pool, token).await,
             Action::Identify { ledger, ref pool } => self.identify(ledger, pool).await,
-            Action::Trawl { ledger, assault, rule } => self.trawl(ledger, assault, rule).await,
+            Action::Trawl {
+                ledger,
+                assault,
+                rule,
+            } => self.trawl(ledger, assault, rule).await,
             Action::Leak { ref from, share } => self.leak(from, share).await,
-            Action::Attack { ledger, assault, rule } => self.attack(ledger, assault, rule).await,
-            Action::Link { ledger, ref methods } => self.link(ledger, methods).await,
-            Action::Tamper { ledger, how, ref silos } => self.tamper(ledger, how, silos).await,
-            Action::Wait(time) => {
-                drop(self.ask(Actor::World, Route::Timer(time), Vec::new(), Message::Timeout).await)
-            }
+            Action::Attack {
+                ledger,
+                assault,
+                rule,
+            } => self.attack(ledger, assault, rule).await,
+            Action::Link {
+                ledger,
+                ref methods,
+            } => self.link(ledger, methods).await,
+            Action::Tamper {
+                ledger,
+                how,
+                ref silos,
+            } => self.tamper(ledger, how, silos).await,
+            Action::Wait(time) => drop(
+                self.ask(
+                    Actor::World,
+                    Route::Timer(time),
+                    Vec::new(),
+                    Message::Timeout,
+                )
+                .await,
+            ),
             Action::Meanwhile(ref script) => {
                 self.leaks_due.set(self.leaks_due.get() + leaks_in(script));
                 self.pending.borrow_mut().push(script);
             }
             Action::UseRule(in_force) => {
-                self.stage()
-                    .tell(Actor::Tally, Message::Enforce { rules: self.setup.rules.clone(), in_force });
+                self.stage().tell(
+                    Actor::Tally,
+                    Message::Enforce {
+                        rules: self.setup.rules.clone(),
+                        in_force,
+                    },
+                );
             }
             _ => self.disturb(action),
         }
@@ -161,7 +220,10 @@ impl<'a> Director<'a> {
                 stage.sim.set_network(network);
             }
             Action::Partition { ref from, ref to } => {
-                for (&from, &to) in from.iter().flat_map(|from| to.iter().map(move |to| (from, to))) {
+                for (&from, &to) in from
+                    .iter()
+                    .flat_map(|from| to.iter().map(move |to| (from, to)))
+                {
                     stage.upset("Partition", [from, to]);
                     stage.sim.partition(from, to);
                 }
@@ -171,7 +233,10 @@ impl<'a> Director<'a> {
                 stage.sim.heal();
             }
             Action::Lie { silo, lie } => {
-                stage.upset(if lie.is_some() { "Lie" } else { "Honest" }, [world, Actor::Silo(silo)]);
+                stage.upset(
+                    if lie.is_some() { "Lie" } else { "Honest" },
+                    [world, Actor::Silo(silo)],
+                );
                 stage.liars.retain(|&liar| liar != silo);
                 stage.liars.extend(lie.map(|_| silo));
                 stage.has_lied = true;
@@ -192,5 +257,9 @@ impl<'a> Director<'a> {
 
 /// Those of a strand, and of any that it starts.
 fn leaks_in(script: &[Action]) -> usize {
-    script.iter().flat_map(Action::flattened).filter(|action| matches!(action, Action::Leak { .. })).count()
+    script
+        .iter()
+        .flat_map(Action::flattened)
+        .filter(|action| matches!(action, Action::Leak { .. }))
+        .count()
 }

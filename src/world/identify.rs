@@ -31,8 +31,10 @@ pub struct Found {
 
 impl Found {
     pub(super) fn merge(&mut self, other: Self) {
-        (self.searcher, self.unavailable) =
-            (self.searcher.or(other.searcher), self.unavailable || other.unavailable);
+        (self.searcher, self.unavailable) = (
+            self.searcher.or(other.searcher),
+            self.unavailable || other.unavailable,
+        );
         self.best.resize(other.best.len(), [f64::INFINITY; 2]);
         for (best, other) in self.best.iter_mut().zip(other.best) {
             *best = [best[0].min(other[0]), best[1].min(other[1])];
@@ -58,7 +60,12 @@ impl Director<'_> {
             let members = pool.members(batch);
             self.search(
                 ledger,
-                Party { probes: pool.batch(batch), first: (step, first), members, token: None },
+                Party {
+                    probes: pool.batch(batch),
+                    first: (step, first),
+                    members,
+                    token: None,
+                },
             )
             .await;
             first += members.len() as u32;
@@ -67,7 +74,14 @@ impl Director<'_> {
 
     /// Forgeries that are made with no victim in mind, each tried on the whole gallery.
     pub async fn trawl(&self, ledger: usize, assault: usize, rule: usize) {
-        let Some(Assault { attack, name, attempts }) = self.setup.assaults[assault].clone() else { return };
+        let Some(Assault {
+            attack,
+            name,
+            attempts,
+        }) = self.setup.assaults[assault].clone()
+        else {
+            return;
+        };
         let order = Arc::new(Order {
             attack,
             name,
@@ -77,18 +91,37 @@ impl Director<'_> {
             round: None,
         });
         let (_, errand) = self
-            .ask(Actor::Attacker, Route::Direct, Vec::new(), |ticket| Message::Forge { ticket, order })
+            .ask(Actor::Attacker, Route::Direct, Vec::new(), |ticket| {
+                Message::Forge { ticket, order }
+            })
             .await;
-        let Some(Message::Forged { forgeries, .. }) = errand.reply else { return };
-        let (step, Claim { probes: Some(probes), token, .. }) = (self.next_series(), &forgeries[0].claim)
+        let Some(Message::Forged { forgeries, .. }) = errand.reply else {
+            return;
+        };
+        let (
+            step,
+            Claim {
+                probes: Some(probes),
+                token,
+                ..
+            },
+        ) = (self.next_series(), &forgeries[0].claim)
         else {
             return;
         };
         let numbers: Vec<usize> = (0..attempts).collect();
         for numbers in numbers.chunks(self.form().batch()) {
             let first = (step, numbers[0] as u32);
-            self.search(ledger, Party { probes: probes.select(numbers), first, members: &[], token: *token })
-                .await;
+            self.search(
+                ledger,
+                Party {
+                    probes: probes.select(numbers),
+                    first,
+                    members: &[],
+                    token: *token,
+                },
+            )
+            .await;
         }
     }
 
@@ -98,31 +131,57 @@ impl Director<'_> {
             probes: Some(party.probes.clone()),
             token: party.token.or(self.token(record)),
         };
-        let trials: Vec<Trials> =
-            self.present_records(ledger).into_iter().map(|record| Trials::all(claim(record))).collect();
-        let (rules, blank) = (&self.setup.rules, vec![[f64::INFINITY; 2]; self.setup.rules.len()]);
-        let mut found = vec![Found { best: blank.clone(), ..Found::default() }; party.probes.len()];
+        let trials: Vec<Trials> = self
+            .present_records(ledger)
+            .into_iter()
+            .map(|record| Trials::all(claim(record)))
+            .collect();
+        let (rules, blank) = (
+            &self.setup.rules,
+            vec![[f64::INFINITY; 2]; self.setup.rules.len()],
+        );
+        let mut found = vec![
+            Found {
+                best: blank.clone(),
+                ..Found::default()
+            };
+            party.probes.len()
+        ];
         for trials in trials.chunks(self.together(party.probes.len())) {
             let findings = self.request(ledger, Series::Impostor, trials).await;
             for (place, Trials { claim, .. }) in trials.iter().enumerate() {
-                let finding =
-                    findings.as_ref().map(|findings| &findings[place]).filter(|finding| finding.version > 0);
-                let (eye, used) = (self.setup.roster.eye(claim.record), self.captures_in_use(claim.record));
-                let own: Vec<usize> =
-                    (0..party.members.len()).filter(|&probe| party.members[probe].0 == eye).collect();
-                let mated =
-                    own.iter().copied().filter(|&probe| !used.contains(&(party.members[probe].1 as usize)));
-                mated.clone().for_each(|probe| found[probe].searcher = Some(eye));
+                let finding = findings
+                    .as_ref()
+                    .map(|findings| &findings[place])
+                    .filter(|finding| finding.version > 0);
+                let (eye, used) = (
+                    self.setup.roster.eye(claim.record),
+                    self.captures_in_use(claim.record),
+                );
+                let own: Vec<usize> = (0..party.members.len())
+                    .filter(|&probe| party.members[probe].0 == eye)
+                    .collect();
+                let mated = own
+                    .iter()
+                    .copied()
+                    .filter(|&probe| !used.contains(&(party.members[probe].1 as usize)));
+                mated
+                    .clone()
+                    .for_each(|probe| found[probe].searcher = Some(eye));
                 if finding.is_none() {
                     found.iter_mut().for_each(|found| found.unavailable = true);
                 }
-                let Some(scores) = finding.and_then(|finding| finding.scores.as_ref()) else { continue };
+                let Some(scores) = finding.and_then(|finding| finding.scores.as_ref()) else {
+                    continue;
+                };
                 for (number, rule) in rules.iter().enumerate() {
                     let scores = scores.under(rule.metric);
                     let others = (0..scores.len())
                         .filter(|probe| rule.accepts(scores[*probe]) && !own.contains(probe));
-                    for (probe, side) in
-                        mated.clone().map(|probe| (probe, 0)).chain(others.map(|probe| (probe, 1)))
+                    for (probe, side) in mated
+                        .clone()
+                        .map(|probe| (probe, 0))
+                        .chain(others.map(|probe| (probe, 1)))
                     {
                         let best = &mut found[probe].best[number][side];
                         *best = best.min(scores[probe]);
@@ -132,8 +191,9 @@ impl Director<'_> {
         }
         let searches = &mut self.stage().outcome.ledgers[ledger].searches;
         for (probe, mut found) in (party.first.1..).zip(found) {
-            found.searcher =
-                found.searcher.or((party.members.is_empty() && self.records.start == 0).then_some(probe));
+            found.searcher = found
+                .searcher
+                .or((party.members.is_empty() && self.records.start == 0).then_some(probe));
             if found.searcher.is_some() || found.unavailable || found.best != blank {
                 searches.insert((party.first.0, probe), found);
             }

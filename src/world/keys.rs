@@ -41,7 +41,9 @@ impl KeyLedger {
         self.searches += 1;
         self.opened += u64::from(work.opened || got_in);
         self.guesses += work.guesses;
-        work.forecast_bits.into_iter().for_each(|bits| self.forecast_bits.add(bits, 1));
+        work.forecast_bits
+            .into_iter()
+            .for_each(|bits| self.forecast_bits.add(bits, 1));
     }
 
     pub(super) fn merge(&mut self, other: Self) {
@@ -58,9 +60,13 @@ impl KeyLedger {
     pub fn work_bits(&self) -> Option<(f64, Basis)> {
         let for_each = |keys: f64| libm::log2((self.guesses as f64 / keys).max(1.0));
         match (self.opened, self.forecast_bits.get()) {
-            (0, Some(forecast)) if forecast > for_each(3.0) => Some((forecast, Basis::Extrapolated)),
+            (0, Some(forecast)) if forecast > for_each(3.0) => {
+                Some((forecast, Basis::Extrapolated))
+            }
             (0, _) => (self.guesses > 0).then(|| (for_each(3.0), Basis::AtLeast)),
-            (few, _) if 2 * few < self.searches => Some((for_each(few as f64), Basis::Extrapolated)),
+            (few, _) if 2 * few < self.searches => {
+                Some((for_each(few as f64), Basis::Extrapolated))
+            }
             (most, _) => Some((for_each(most as f64), Basis::Measured)),
         }
     }
@@ -69,20 +75,31 @@ impl KeyLedger {
 impl Director<'_> {
     pub(super) fn note_capacities(&self, ledger: usize, trials: &[Trials]) {
         let scheme = &self.setup.charter.scheme;
-        let Some(key_bits) = scheme.binding().map(|bind| bind.key_bits() as f64) else { return };
+        let Some(key_bits) = scheme.binding().map(|bind| bind.key_bits() as f64) else {
+            return;
+        };
         let mut stage = self.stage();
         let now = stage.sim.now();
         for Trials { claim, .. } in trials {
-            let capacities = stage.book.page(claim.record).issue().zip(claim.probes.as_ref()).and_then(
-                |(issue, probes)| {
-                    let occasion = Occasion { record: claim.record, now, token: issue.token, key: issue.key };
+            let capacities = stage
+                .book
+                .page(claim.record)
+                .issue()
+                .zip(claim.probes.as_ref())
+                .and_then(|(issue, probes)| {
+                    let occasion = Occasion {
+                        record: claim.record,
+                        now,
+                        token: issue.token,
+                        key: issue.key,
+                    };
                     scheme.capacities(&issue.stored, &issue.reference, probes, occasion)
-                },
-            );
+                });
             let keys = &mut stage.outcome.ledgers[ledger].keys;
             for bits in capacities.into_iter().flatten() {
                 keys.capacity_bits.add(bits, 1);
-                keys.over_capacity.add(f64::from(u8::from(bits < key_bits)), 1);
+                keys.over_capacity
+                    .add(f64::from(u8::from(bits < key_bits)), 1);
             }
         }
     }

@@ -111,7 +111,10 @@ impl Column {
         counted: &Bits,
         mut accepted: impl FnMut(usize),
     ) {
-        let mut hits = Hits { trials: counted.count_ones() as u64, accepted: 0 };
+        let mut hits = Hits {
+            trials: counted.count_ones() as u64,
+            accepted: 0,
+        };
         if let Some(scores) = scores.map(|scores| scores.under(rule.metric)) {
             let (mut sum, mut finite) = (0.0, 0);
             for probe in counted.indices() {
@@ -133,19 +136,27 @@ impl Column {
 
 impl Ledger {
     pub(super) fn new(rules: usize) -> Self {
-        Self { by_rule: vec![Column::default(); rules], ..Self::default() }
+        Self {
+            by_rule: vec![Column::default(); rules],
+            ..Self::default()
+        }
     }
 
     pub(super) fn linkage(&mut self, method: &str) -> &mut Linkage {
-        let at = self.links.iter().position(|(name, _)| name == method).unwrap_or_else(|| {
-            self.links.push((method.into(), Linkage::default()));
-            self.links.len() - 1
-        });
+        let at = self
+            .links
+            .iter()
+            .position(|(name, _)| name == method)
+            .unwrap_or_else(|| {
+                self.links.push((method.into(), Linkage::default()));
+                self.links.len() - 1
+            });
         &mut self.links[at].1
     }
 
     fn merge(&mut self, other: Self) {
-        self.by_rule.resize_with(other.by_rule.len(), Column::default);
+        self.by_rule
+            .resize_with(other.by_rule.len(), Column::default);
         for (column, other) in self.by_rule.iter_mut().zip(other.by_rule) {
             column.eyes.merge(&other.eyes);
             column.histogram.merge(&other.histogram);
@@ -174,7 +185,10 @@ impl Ledger {
         self.sample = self.sample.take().or(other.sample);
         self.bits_used.merge(other.bits_used);
         self.gain_map = self.gain_map.take().or(other.gain_map);
-        other.links.iter().for_each(|(method, linkage)| self.linkage(method).merge(linkage));
+        other
+            .links
+            .iter()
+            .for_each(|(method, linkage)| self.linkage(method).merge(linkage));
         self.linked_eyes.extend(other.linked_eyes);
     }
 }
@@ -183,12 +197,18 @@ impl Outcome {
     /// Adds all but the digest and marks of the next slice. Slices must come in their order.
     pub fn merge(&mut self, next: Self) {
         self.events += next.events;
-        self.ledgers.resize_with(next.ledgers.len(), Ledger::default);
-        self.ledgers.iter_mut().zip(next.ledgers).for_each(|(ledger, next)| ledger.merge(next));
+        self.ledgers
+            .resize_with(next.ledgers.len(), Ledger::default);
+        self.ledgers
+            .iter_mut()
+            .zip(next.ledgers)
+            .for_each(|(ledger, next)| ledger.merge(next));
         for (check, (count, first)) in next.violations {
             self.violations.entry(check).or_insert((0, first)).0 += count;
         }
-        next.faults.into_iter().for_each(|(fault, count)| *self.faults.entry(fault).or_default() += count);
+        next.faults
+            .into_iter()
+            .for_each(|(fault, count)| *self.faults.entry(fault).or_default() += count);
         self.failed_enrolments += next.failed_enrolments;
         self.bytes_stored.merge(next.bytes_stored);
         if self.story.is_empty() {

@@ -14,12 +14,21 @@ pub const STRANGERS: usize = 16;
 impl Director<'_> {
     pub async fn link(&self, ledger: usize, methods: &[(String, Linking)]) {
         let records = self.present_records(ledger);
-        let pairs: Arc<[[RecordId; 2]]> =
-            (0..records.len()).flat_map(|at| self.pairs(&records, at)).collect();
+        let pairs: Arc<[[RecordId; 2]]> = (0..records.len())
+            .flat_map(|at| self.pairs(&records, at))
+            .collect();
         for (name, method) in methods {
-            let order = |ticket| Message::Link { ticket, method: method.clone(), pairs: pairs.clone() };
-            let (_, errand) = self.ask(Actor::Attacker, Route::Direct, records.clone(), order).await;
-            let Some(Message::Linked { distances, .. }) = errand.reply else { continue };
+            let order = |ticket| Message::Link {
+                ticket,
+                method: method.clone(),
+                pairs: pairs.clone(),
+            };
+            let (_, errand) = self
+                .ask(Actor::Attacker, Route::Direct, records.clone(), order)
+                .await;
+            let Some(Message::Linked { distances, .. }) = errand.reply else {
+                continue;
+            };
             let mut stage = self.stage();
             let ledger = &mut stage.outcome.ledgers[ledger];
             for (&[old, new], distance) in pairs.iter().zip(distances.0) {

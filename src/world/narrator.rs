@@ -65,7 +65,13 @@ pub(super) struct Narrator {
 
 impl Narrator {
     pub fn new(narration: Option<Narration>, trace: Option<TraceFilter>) -> Self {
-        Self { narration, trace, records: BTreeMap::new(), tickets: BTreeMap::new(), story: Vec::new() }
+        Self {
+            narration,
+            trace,
+            records: BTreeMap::new(),
+            tickets: BTreeMap::new(),
+            story: Vec::new(),
+        }
     }
 
     pub fn listens(&self) -> bool {
@@ -86,12 +92,24 @@ impl Narrator {
         message: &Message,
         fate: Fate,
     ) {
-        if let Message::Verify { request, ticket, .. } = message {
+        if let Message::Verify {
+            request, ticket, ..
+        } = message
+        {
             self.tickets.insert(*request, *ticket);
         }
-        let about = if let Message::Overheard { message, .. } = message { message } else { message };
-        let ticket = about.ticket().or_else(|| self.tickets.get(&about.request()?).copied());
-        let records = ticket.and_then(|ticket| self.records.get(&ticket)).cloned().unwrap_or_default();
+        let about = if let Message::Overheard { message, .. } = message {
+            message
+        } else {
+            message
+        };
+        let ticket = about
+            .ticket()
+            .or_else(|| self.tickets.get(&about.request()?).copied());
+        let records = ticket
+            .and_then(|ticket| self.records.get(&ticket))
+            .cloned()
+            .unwrap_or_default();
         let (kind, request) = (<&str>::from(message).into(), about.request());
         self.tell(Event {
             number,
@@ -107,12 +125,32 @@ impl Narrator {
 
     pub fn fault(&mut self, number: u64, time_us: Micros, kind: &str, [from, to]: [Actor; 2]) {
         let (from, to, kind) = (from.to_string(), to.to_string(), kind.into());
-        self.tell(Event { number, time_us, from, to, kind, fate: None, request: None, records: Vec::new() });
+        self.tell(Event {
+            number,
+            time_us,
+            from,
+            to,
+            kind,
+            fate: None,
+            request: None,
+            records: Vec::new(),
+        });
     }
 
     fn tell(&mut self, event: Event) {
-        if self.trace.as_ref().is_some_and(|filter| filter.passes(&event)) {
-            let Event { number, from, to, kind, request, .. } = &event;
+        if self
+            .trace
+            .as_ref()
+            .is_some_and(|filter| filter.passes(&event))
+        {
+            let Event {
+                number,
+                from,
+                to,
+                kind,
+                request,
+                ..
+            } = &event;
             let (time_ms, records) = (event.time_us as f64 / MS as f64, event.records_in_words());
             let fate = event.fate.map(<&str>::from);
             tracing::debug!(target: "irisilo::event", number, time_ms, %from, %to, %kind, fate, request, %records);
@@ -131,8 +169,11 @@ impl Narrator {
 impl TraceFilter {
     fn passes(&self, event: &Event) -> bool {
         let time_ms = event.time_us as f64 / MS as f64;
-        self.actor.is_none_or(|actor| [&event.from, &event.to].contains(&&actor.to_string()))
-            && self.record.is_none_or(|record| event.records.contains(&record))
+        self.actor
+            .is_none_or(|actor| [&event.from, &event.to].contains(&&actor.to_string()))
+            && self
+                .record
+                .is_none_or(|record| event.records.contains(&record))
             && self.from_ms.is_none_or(|from| time_ms >= from)
             && self.until_ms.is_none_or(|until| time_ms <= until)
     }
@@ -141,16 +182,33 @@ impl TraceFilter {
 impl Event {
     fn records_in_words(&self) -> String {
         match self.records[..] {
-            [first, .., last] if self.records.len() == (first..=last).count() => format!("{first}-{last}"),
-            _ => self.records.iter().map(u32::to_string).collect::<Vec<_>>().join(","),
+            [first, .., last] if self.records.len() == (first..=last).count() => {
+                format!("{first}-{last}")
+            }
+            _ => self
+                .records
+                .iter()
+                .map(u32::to_string)
+                .collect::<Vec<_>>()
+                .join(","),
         }
     }
 }
 
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { number, from, to, kind, .. } = self;
-        write!(f, "event {number} at {} ms: {kind} from {from} to {to}", self.time_us as f64 / MS as f64)?;
+        let Self {
+            number,
+            from,
+            to,
+            kind,
+            ..
+        } = self;
+        write!(
+            f,
+            "event {number} at {} ms: {kind} from {from} to {to}",
+            self.time_us as f64 / MS as f64
+        )?;
         if let Some(fate) = self.fate.filter(|&fate| fate != Fate::Delivered) {
             write!(f, " ({fate:?})")?;
         }

@@ -18,21 +18,32 @@ impl Roster {
     /// With a `limit`, every eye's first capture comes before any second one.
     pub fn new(population: &Population, each_capture: bool, limit: Option<usize>) -> Self {
         let rounds = (0..if each_capture { usize::MAX } else { 1 }).map(|capture| {
-            let eyes = (0..population.eyes()).filter(move |&eye| capture < population.captures(eye));
+            let eyes =
+                (0..population.eyes()).filter(move |&eye| capture < population.captures(eye));
             eyes.map(move |eye| (eye as u32, capture as u32))
         });
         let rounds = rounds.take_while(|round| round.clone().next().is_some());
         let mut records: Vec<_> = rounds.flatten().take(limit.unwrap_or(usize::MAX)).collect();
         records.sort_unstable();
-        Self { eyes: population.eyes().min(records.len()), records }
+        Self {
+            eyes: population.eyes().min(records.len()),
+            records,
+        }
     }
 
     /// A seeded choice of at most `most` records. The enrolled eyes stay the same.
     pub fn sample(&self, most: usize, seed: u64) -> Self {
-        let chosen = index::sample(&mut stream(seed, "roster", &[]), self.len(), most.min(self.len()));
+        let chosen = index::sample(
+            &mut stream(seed, "roster", &[]),
+            self.len(),
+            most.min(self.len()),
+        );
         let mut records: Vec<_> = chosen.iter().map(|record| self.records[record]).collect();
         records.sort_unstable();
-        Self { records, eyes: self.eyes }
+        Self {
+            records,
+            eyes: self.eyes,
+        }
     }
 
     pub fn len(&self) -> usize {

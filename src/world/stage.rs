@@ -10,7 +10,8 @@ use super::ledger::Ledger;
 use super::narrator::Narrator;
 use super::{Breakdown, Check, Outcome, Setup, Watch};
 use crate::actors::{
-    Actor, Attacker, Authority, Finding, Message, RecordId, RequestId, Series, Silo, Tally, Terminal, Ticket,
+    Actor, Attacker, Authority, Finding, Message, RecordId, RequestId, Series, Silo, Tally,
+    Terminal, Ticket,
 };
 use crate::random::stream;
 use crate::scheme::{Rule, Scheme};
@@ -62,8 +63,10 @@ pub(super) struct Errand {
 impl Stage {
     pub fn new(setup: &Setup, slice: usize, watch: &Watch) -> Self {
         let charter = || setup.charter.clone();
-        let mut sim =
-            Scheduler::new(stream(setup.charter.seed, "network", &[slice as u64]), Log::new(watch.marks));
+        let mut sim = Scheduler::new(
+            stream(setup.charter.seed, "network", &[slice as u64]),
+            Log::new(watch.marks),
+        );
         let cast: [(Actor, Cast); 4] = [
             (Actor::Authority, Box::new(Authority::new(charter()))),
             (Actor::Tally, Box::new(Tally::new(charter()))),
@@ -71,8 +74,9 @@ impl Stage {
             (Actor::Attacker, Box::new(Attacker::new(charter()))),
         ];
         let silos = (0..setup.charter.scheme.terms().silos as u16).map(Actor::Silo);
-        for (actor, role) in
-            cast.into_iter().chain(silos.map(|silo| (silo, Box::new(Silo::new(charter())) as Cast)))
+        for (actor, role) in cast
+            .into_iter()
+            .chain(silos.map(|silo| (silo, Box::new(Silo::new(charter())) as Cast)))
         {
             #[cfg(test)]
             let role = watch.plant.unwrap_or(|_, role| role)(actor, role);
@@ -100,7 +104,12 @@ impl Stage {
 
     /// Tells an actor something that needs no reply, even if it is down.
     pub fn tell(&mut self, to: Actor, message: Message) {
-        self.sim.post(Envelope { from: Actor::World, to, route: Route::Forced, message });
+        self.sim.post(Envelope {
+            from: Actor::World,
+            to,
+            route: Route::Forced,
+            message,
+        });
     }
 
     pub fn next_ticket(&mut self) -> Ticket {
@@ -120,10 +129,18 @@ impl Stage {
         let message = order(ticket);
         let undisturbed = self.sim.is_sound() && self.liars.is_empty() && !self.book.has_orders();
         if to == Actor::Authority {
-            self.errands.values_mut().for_each(|errand| errand.undisturbed = false);
+            self.errands
+                .values_mut()
+                .for_each(|errand| errand.undisturbed = false);
         }
         self.narrator.opened(ticket, &records);
-        let genuine = matches!(message, Message::Present { series: Series::Genuine(_), .. });
+        let genuine = matches!(
+            message,
+            Message::Present {
+                series: Series::Genuine(_),
+                ..
+            }
+        );
         let (started, scored) = (self.sim.now(), BTreeMap::new());
         let errand = Errand {
             to,
@@ -140,7 +157,12 @@ impl Stage {
             reply: None,
         };
         self.errands.insert(ticket, errand);
-        self.sim.post(Envelope { from: Actor::World, to, route, message });
+        self.sim.post(Envelope {
+            from: Actor::World,
+            to,
+            route,
+            message,
+        });
         ticket
     }
 
@@ -157,27 +179,36 @@ impl Stage {
 
     /// Whether a request is under way.
     pub fn is_verifying(&self) -> bool {
-        self.errands.values().any(|errand| errand.to == Actor::Terminal)
+        self.errands
+            .values()
+            .any(|errand| errand.to == Actor::Terminal)
     }
 
     /// Logs an event that is not a message.
     pub fn note(&mut self, kind: &'static str, actors: [Actor; 2]) {
         self.sim.record((kind, actors));
         if self.narrator.listens() {
-            self.narrator.fault(self.sim.log().events() - 1, self.sim.now(), kind, actors);
+            self.narrator
+                .fault(self.sim.log().events() - 1, self.sim.now(), kind, actors);
         }
     }
 
     /// Logs a fault, or the end of one.
     pub fn upset(&mut self, kind: &'static str, actors: [Actor; 2]) {
         self.note(kind, actors);
-        self.errands.values_mut().for_each(|errand| errand.undisturbed = false);
+        self.errands
+            .values_mut()
+            .for_each(|errand| errand.undisturbed = false);
     }
 
     pub fn crash(&mut self, actor: Actor) {
         self.upset("Crash", [Actor::World, actor]);
         self.sim.crash(actor);
-        if self.errands.values().any(|errand| errand.to != Actor::World) {
+        if self
+            .errands
+            .values()
+            .any(|errand| errand.to != Actor::World)
+        {
             self.count_fault("crash");
         }
         self.abandon(actor);
@@ -195,9 +226,20 @@ impl Stage {
     /// Releases one message and looks at it. Returns it if an actor is to have it.
     pub fn release(&mut self) -> Result<Option<Envelope<Message>>, Breakdown> {
         let (envelope, fate) = self.sim.release().ok_or_else(|| self.stuck())?;
-        let Envelope { from, to, route, ref message } = envelope;
+        let Envelope {
+            from,
+            to,
+            route,
+            ref message,
+        } = envelope;
         if self.narrator.listens() {
-            self.narrator.message(self.sim.log().events() - 1, self.sim.now(), [from, to], message, fate);
+            self.narrator.message(
+                self.sim.log().events() - 1,
+                self.sim.now(),
+                [from, to],
+                message,
+                fate,
+            );
         }
         if !matches!(route, Route::Timer(_)) {
             self.inspect(&envelope, fate);
@@ -222,25 +264,53 @@ impl Stage {
     pub fn finish(self) -> Outcome {
         let log = self.sim.log();
         let (digest, events, marks) = (log.digest(), log.events(), log.marks().to_vec());
-        Outcome { digest, events, marks, story: self.narrator.story, ..self.outcome }
+        Outcome {
+            digest,
+            events,
+            marks,
+            story: self.narrator.story,
+            ..self.outcome
+        }
     }
 
-    fn inspect(&mut self, &Envelope { from, to, route, ref message }: &Envelope<Message>, fate: Fate) {
-        if let Message::Verify { request, ticket, .. } = message {
+    fn inspect(
+        &mut self,
+        &Envelope {
+            from,
+            to,
+            route,
+            ref message,
+        }: &Envelope<Message>,
+        fate: Fate,
+    ) {
+        if let Message::Verify {
+            request, ticket, ..
+        } = message
+        {
             self.tickets.insert(*request, *ticket);
         }
-        let ticket = message.ticket().or_else(|| self.tickets.get(&message.request()?).copied());
+        let ticket = message
+            .ticket()
+            .or_else(|| self.tickets.get(&message.request()?).copied());
         let mut errand = ticket.and_then(|ticket| self.errands.get_mut(&ticket));
-        let (under_way, login) =
-            (errand.is_some(), ticket.filter(|_| errand.as_ref().is_some_and(|errand| errand.genuine)));
+        let (under_way, login) = (
+            errand.is_some(),
+            ticket.filter(|_| errand.as_ref().is_some_and(|errand| errand.genuine)),
+        );
         if let Some(errand) = errand.as_mut().filter(|_| route == Route::Network) {
             (errand.messages, errand.bytes) = (errand.messages + 1, errand.bytes + message.bytes());
-            errand.bytes_answered += if matches!(from, Actor::Silo(_)) { message.bytes() } else { 0 };
+            errand.bytes_answered += if matches!(from, Actor::Silo(_)) {
+                message.bytes()
+            } else {
+                0
+            };
         }
         if let Some(record) =
             errand.and_then(|errand| lost_enrolment(&mut self.book, &errand.records, message))
         {
-            self.violate(Check::LostEnrolment, || format!("{from} no longer had record {record}"));
+            self.violate(Check::LostEnrolment, || {
+                format!("{from} no longer had record {record}")
+            });
         }
         if route == Route::Network && !is_declared(&self.scheme, from, to, message) {
             self.violate(Check::UndeclaredTraffic, || {
@@ -253,7 +323,13 @@ impl Stage {
         let tapped = (self.taps.contains(&from) && fate != Fate::Duplicate)
             || (self.taps.contains(&to) && fate.arrives());
         if tapped && route != Route::Forced {
-            self.tell(Actor::Attacker, Message::Overheard { login, message: Box::new(message.clone()) });
+            self.tell(
+                Actor::Attacker,
+                Message::Overheard {
+                    login,
+                    message: Box::new(message.clone()),
+                },
+            );
         }
     }
 
@@ -261,12 +337,19 @@ impl Stage {
         let (now, rule) = (self.sim.now(), self.rule);
         let ticket = match &message {
             Message::Issued { records, .. } => {
-                return records.iter().for_each(|issue| self.outcome.bytes_stored.add(issue.bytes as f64, 1));
+                return records
+                    .iter()
+                    .for_each(|issue| self.outcome.bytes_stored.add(issue.bytes as f64, 1));
             }
             Message::Scored { request, findings } => {
-                let errand = self.tickets.get(request).and_then(|ticket| self.errands.get_mut(ticket));
+                let errand = self
+                    .tickets
+                    .get(request)
+                    .and_then(|ticket| self.errands.get_mut(ticket));
                 if let Some(errand) = errand.filter(|errand| errand.to == Actor::Terminal) {
-                    errand.scored.insert(*request, (findings.clone(), now, rule));
+                    errand
+                        .scored
+                        .insert(*request, (findings.clone(), now, rule));
                 }
                 return;
             }
@@ -281,7 +364,10 @@ impl Stage {
     /// Whoever stands at a dead terminal or authority knows that no reply will come.
     fn abandon(&mut self, actor: Actor) {
         if matches!(actor, Actor::Terminal | Actor::Authority) {
-            let waiting = self.errands.values_mut().filter(|errand| errand.to == actor && !errand.forced);
+            let waiting = self
+                .errands
+                .values_mut()
+                .filter(|errand| errand.to == actor && !errand.forced);
             waiting.for_each(|errand| errand.over = true);
         }
         if actor == Actor::Terminal {

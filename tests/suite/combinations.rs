@@ -11,7 +11,9 @@ fn is_sound(scheme: &str, steps: &str) -> bool {
     );
     let results = match try_run(&fields) {
         Ok(results) => results,
-        Err(Error::Scenario { cause, .. }) if cause.contains("no scheme") || cause.contains("sends none") => {
+        Err(Error::Scenario { cause, .. })
+            if cause.contains("no scheme") || cause.contains("sends none") =>
+        {
             return false;
         }
         Err(error) => panic!("{scheme}, {steps}: {error}"),
@@ -22,8 +24,14 @@ fn is_sound(scheme: &str, steps: &str) -> bool {
         results.violations
     );
     for row in &results.rows {
-        assert!((row.trials == 0) == row.rate.or(row.linkability).is_none(), "{scheme}, {steps}: {row:?}");
-        assert!(row.trials > 0 || row.reason.is_some(), "{scheme}, {steps}: {row:?}");
+        assert!(
+            (row.trials == 0) == row.rate.or(row.linkability).is_none(),
+            "{scheme}, {steps}: {row:?}"
+        );
+        assert!(
+            row.trials > 0 || row.reason.is_some(),
+            "{scheme}, {steps}: {row:?}"
+        );
         // With every store, key and token in hand, an attack that applies has something to work with.
         if row.kind == Kind::Attack
             && row.method.as_deref() == Some("Occlusion()")
@@ -33,7 +41,9 @@ fn is_sound(scheme: &str, steps: &str) -> bool {
         }
     }
     assert!(
-        irisilo::report::files(&results).iter().all(|(_, text)| !text.contains("NaN")),
+        irisilo::report::files(&results)
+            .iter()
+            .all(|(_, text)| !text.contains("NaN")),
         "{scheme}, {steps}"
     );
     true
@@ -46,8 +56,9 @@ fn every_scheme_meets_every_attack() {
         "Leak(from: AllSilos), Leak(from: Tokens)",
         "Tap(on: Authority), Replace()",
     ];
-    for method in
-        choices("steps: [Attack(method: Nonesuch())]").into_iter().filter(|method| method != "Custom")
+    for method in choices("steps: [Attack(method: Nonesuch())]")
+        .into_iter()
+        .filter(|method| method != "Custom")
     {
         let budget = if choices(&format!("steps: [Attack(method: {method}(nonesuch: 0))]"))
             .contains(&"budget".into())
@@ -58,11 +69,16 @@ fn every_scheme_meets_every_attack() {
         };
         // `Strongest` tries the others on many more eyes, so one incident is enough for it.
         let incidents = &incidents[..if method == "Strongest" { 1 } else { 3 }];
-        let tries = every_scheme()
-            .into_iter()
-            .flat_map(|scheme| incidents.iter().map(move |incident| (scheme.clone(), incident)));
+        let tries = every_scheme().into_iter().flat_map(|scheme| {
+            incidents
+                .iter()
+                .map(move |incident| (scheme.clone(), incident))
+        });
         let applied = tries.filter(|(scheme, incident)| {
-            is_sound(scheme, &format!(r#"{incident}, Attack(label: "a", method: {method}({budget}))"#))
+            is_sound(
+                scheme,
+                &format!(r#"{incident}, Attack(label: "a", method: {method}({budget}))"#),
+            )
         });
         assert!(applied.count() > 0, "{method} never applied");
     }

@@ -34,7 +34,10 @@ fn read(folder: &Path, name: &str) -> String {
 
 fn refuses(folder: &Path, args: &[&str], cause: &str) {
     let run = irisilo(folder, args);
-    assert!(run.status == 2 && run.out.is_empty() && run.err.contains(cause), "{args:?}: {run:?}");
+    assert!(
+        run.status == 2 && run.out.is_empty() && run.err.contains(cause),
+        "{args:?}: {run:?}"
+    );
 }
 
 #[test]
@@ -51,29 +54,47 @@ fn exit_codes_and_streams() {
         (&results["format"], &results["seed"], &results["passed"]),
         (&1.into(), &3.into(), &false.into())
     );
-    assert_eq!(results["rows"][4]["scheme_name"], "Split(division: RDispersion, silos: 4)");
+    assert_eq!(
+        results["rows"][4]["scheme_name"],
+        "Split(division: RDispersion, silos: 4)"
+    );
     assert!(
         failed.err.contains("`Digest` expectation is skipped")
             && failed.err.contains("irisilo run mine.ron --seed 3"),
         "{failed:?}"
     );
     assert_eq!(irisilo(here, &["check", "mine.ron", "paper"]).status, 0);
-    refuses(here, &["run", "occlusion", "replacment"], "did you mean `replacement`");
+    refuses(
+        here,
+        &["run", "occlusion", "replacment"],
+        "did you mean `replacement`",
+    );
     fs::write(here.join("large.ron"), " ".repeat(2 << 20)).unwrap();
     refuses(here, &["run", "large.ron"], "1 MiB");
 
-    assert_eq!(irisilo(here, &["new", "start", "--from", "occlusion"]).status, 0);
+    assert_eq!(
+        irisilo(here, &["new", "start", "--from", "occlusion"]).status,
+        0
+    );
     assert_eq!(irisilo(here, &["run", "start.ron"]).status, 0);
     refuses(here, &["new", "mine.ron"], "nothing is overwritten");
     assert!(irisilo(here, &["list"]).out.contains("paper/block"));
-    assert!(irisilo(here, &["completions", "bash"]).out.contains("--population"));
+    assert!(
+        irisilo(here, &["completions", "bash"])
+            .out
+            .contains("--population")
+    );
 }
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    for args in [&["list"][..], &["run", "occlusion"], &["completions", "zsh"]] {
+    for args in [
+        &["list"][..],
+        &["run", "occlusion"],
+        &["completions", "zsh"],
+    ] {
         let run = finish(command(Path::new("."), args).stdout(writer.try_clone().unwrap()));
         assert_eq!((run.status, run.err.as_str()), (141, ""));
     }
@@ -85,15 +106,35 @@ fn a_run_folder_is_whole_replays_and_is_never_overwritten() {
     let here = folder.path();
     let run = irisilo(here, &["run", "mine.ron", "--out", "out", "--json"]);
     assert_eq!(read(here, "out/results.json"), run.out);
-    assert_eq!(irisilo(here, &["run", "out/scenario.ron", "--json"]).out, run.out);
+    assert_eq!(
+        irisilo(here, &["run", "out/scenario.ron", "--json"]).out,
+        run.out
+    );
     assert!(
-        read(here, "out/scenario.ron").contains("padding: Probe") && !here.join("out/unfinished").exists()
+        read(here, "out/scenario.ron").contains("padding: Probe")
+            && !here.join("out/unfinished").exists()
     );
     assert_eq!(read(here, "out/results.csv").lines().count(), 9);
-    assert_eq!(irisilo(here, &["run", "mine.ron", "--out", "out"]).status, 0, "the same run again");
-    refuses(here, &["run", "mine.ron", "--seed", "1", "--out", "out"], "nothing is overwritten");
-    refuses(here, &["run", "mine.ron", "--out", "."], "nothing is overwritten");
-    refuses(here, &["run", "mine.ron", "--out", "mine.ron"], "need a folder");
+    assert_eq!(
+        irisilo(here, &["run", "mine.ron", "--out", "out"]).status,
+        0,
+        "the same run again"
+    );
+    refuses(
+        here,
+        &["run", "mine.ron", "--seed", "1", "--out", "out"],
+        "nothing is overwritten",
+    );
+    refuses(
+        here,
+        &["run", "mine.ron", "--out", "."],
+        "nothing is overwritten",
+    );
+    refuses(
+        here,
+        &["run", "mine.ron", "--out", "mine.ron"],
+        "need a folder",
+    );
 
     let replay_after = |name: &str, old: &str, new: &str| {
         let saved = read(here, name);
@@ -107,7 +148,10 @@ fn a_run_folder_is_whole_replays_and_is_never_overwritten() {
         matches!(replay_after("out/scenario.ron", "\n", "\r\n"), (0, said) if said.starts_with("Confirmed"))
     );
     let (status, said) = replay_after("out/scenario.ron", "AnySilos(1)", "AnySilos(2)");
-    assert!(status == 1 && said.contains("was edited") && said.contains("case 1, slice 0"), "{said}");
+    assert!(
+        status == 1 && said.contains("was edited") && said.contains("case 1, slice 0"),
+        "{said}"
+    );
     assert!(
         said.lines()
             .rfind(|line| line.starts_with("  event"))
@@ -115,8 +159,13 @@ fn a_run_folder_is_whole_replays_and_is_never_overwritten() {
             .contains("Breach from World to Silo(0)"),
         "{said}"
     );
-    let digest = serde_json::from_str::<Value>(&run.out).unwrap()["digest"].as_str().unwrap().to_owned();
-    assert!(matches!(replay_after("out/replay.json", &digest, "0"), (1, said) if said.contains("diverged")));
+    let digest = serde_json::from_str::<Value>(&run.out).unwrap()["digest"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    assert!(
+        matches!(replay_after("out/replay.json", &digest, "0"), (1, said) if said.contains("diverged"))
+    );
     let older = format!("{digest}\",\"digest_format\":1");
     assert!(
         matches!(replay_after("out/replay.json", &older, "0\",\"digest_format\":0"), (1, said) if said.contains("version changed"))
@@ -140,13 +189,29 @@ fn other_eyes_skip_expectations_show_their_fmr_and_are_watched_by_replay() {
         files(
             here,
             (0..20)
-                .map(|eye| population.eye(eye).into_iter().map(|capture| capture.template).collect())
+                .map(|eye| {
+                    population
+                        .eye(eye)
+                        .into_iter()
+                        .map(|capture| capture.template)
+                        .collect()
+                })
                 .collect(),
             "",
         )
     };
     save(1);
-    let run = irisilo(here, &["run", "occlusion", "--population", "eyes.npz", "--out", "out"]);
+    let run = irisilo(
+        here,
+        &[
+            "run",
+            "occlusion",
+            "--population",
+            "eyes.npz",
+            "--out",
+            "out",
+        ],
+    );
     assert!(
         run.status == 0
             && run.out.contains("expectations are skipped")
@@ -158,21 +223,47 @@ fn other_eyes_skip_expectations_show_their_fmr_and_are_watched_by_replay() {
     assert_eq!(
         irisilo(
             here,
-            &["run", "occlusion", "--population", "eyes.npz", "--out", "shown", "--show-real-templates"]
+            &[
+                "run",
+                "occlusion",
+                "--population",
+                "eyes.npz",
+                "--out",
+                "shown",
+                "--show-real-templates"
+            ]
         )
         .status,
         0
     );
     refuses(
         here,
-        &["run", "occlusion", "--population", "eyes.npz", "--out", "shown"],
+        &[
+            "run",
+            "occlusion",
+            "--population",
+            "eyes.npz",
+            "--out",
+            "shown",
+        ],
         "nothing is overwritten",
     );
     save(2);
-    assert!(irisilo(here, &["replay", "out"]).out.contains("not those of the saved run"));
+    assert!(
+        irisilo(here, &["replay", "out"])
+            .out
+            .contains("not those of the saved run")
+    );
     refuses(
         here,
-        &["run", "occlusion", "--population", "eyes.npz", "--out", "out"],
+        &[
+            "run",
+            "occlusion",
+            "--population",
+            "eyes.npz",
+            "--out",
+            "out",
+        ],
         "nothing is overwritten",
     );
 }
@@ -183,30 +274,64 @@ fn shards_merge_to_the_single_run_and_bad_ones_are_named() {
     let here = folder.path();
     let shard = |shard: &str, out: &str, seed| {
         assert_eq!(
-            irisilo(here, &["run", "mine.ron", "--seed", seed, "--shard", shard, "--out", out]).status,
+            irisilo(
+                here,
+                &[
+                    "run", "mine.ron", "--seed", seed, "--shard", shard, "--out", out
+                ]
+            )
+            .status,
             0
         )
     };
     let single = irisilo(here, &["run", "mine.ron", "--json"]).out;
     let seven: Vec<String> = (0..7).rev().map(|index| format!("of7-{index}")).collect();
-    seven.iter().for_each(|out| shard(&format!("{}/7", &out[4..]), out, "0"));
-    let args: Vec<&str> =
-        ["merge", "--json", "--out", "seven"].into_iter().chain(seven.iter().map(String::as_str)).collect();
-    assert_eq!(irisilo(here, &args).out, single, "one of the seven has nothing to do");
-
-    [("0/2", "a", "0"), ("1/2", "b", "0"), ("1/2", "foreign", "1")]
+    seven
+        .iter()
+        .for_each(|out| shard(&format!("{}/7", &out[4..]), out, "0"));
+    let args: Vec<&str> = ["merge", "--json", "--out", "seven"]
         .into_iter()
-        .for_each(|(part, out, seed)| shard(part, out, seed));
+        .chain(seven.iter().map(String::as_str))
+        .collect();
+    assert_eq!(
+        irisilo(here, &args).out,
+        single,
+        "one of the seven has nothing to do"
+    );
+
+    [
+        ("0/2", "a", "0"),
+        ("1/2", "b", "0"),
+        ("1/2", "foreign", "1"),
+    ]
+    .into_iter()
+    .for_each(|(part, out, seed)| shard(part, out, seed));
     refuses(here, &["merge", "a", "--out", "m"], "missing: 1/2");
-    refuses(here, &["merge", "a", "b", "./a", "--out", "m"], "shard 0 is given twice");
+    refuses(
+        here,
+        &["merge", "a", "b", "./a", "--out", "m"],
+        "shard 0 is given twice",
+    );
     refuses(
         here,
         &["merge", "a", "foreign", "--out", "m"],
         "foreign: this shard and a are not of the same run",
     );
-    refuses(here, &["merge", "a", "seven", "--out", "m"], "seven: this is not a folder that");
-    refuses(here, &["run", "mine.ron", "--shard", "0/2", "--out", "b"], "another run, shard or version");
-    refuses(here, &["run", "mine.ron", "--shard", "2/2", "--out", "c"], "I from 0 to N - 1");
+    refuses(
+        here,
+        &["merge", "a", "seven", "--out", "m"],
+        "seven: this is not a folder that",
+    );
+    refuses(
+        here,
+        &["run", "mine.ron", "--shard", "0/2", "--out", "b"],
+        "another run, shard or version",
+    );
+    refuses(
+        here,
+        &["run", "mine.ron", "--shard", "2/2", "--out", "c"],
+        "I from 0 to N - 1",
+    );
 
     let journal = here.join("b/unfinished/journal");
     let whole = fs::read(&journal).unwrap();
@@ -214,43 +339,78 @@ fn shards_merge_to_the_single_run_and_bad_ones_are_named() {
     flipped[whole.len() * 2 / 3] ^= 1;
     for damaged in [flipped, whole[..whole.len() - 9].into(), whole[..5].into()] {
         fs::write(&journal, damaged).unwrap();
-        refuses(here, &["merge", "a", "b", "--out", "m"], "b: this shard is damaged");
+        refuses(
+            here,
+            &["merge", "a", "b", "--out", "m"],
+            "b: this shard is damaged",
+        );
         assert!(!here.join("m").exists());
         shard("1/2", "b", "0");
     }
-    assert_eq!(irisilo(here, &["merge", "a", "b", "--out", "m", "--json"]).out, single);
+    assert_eq!(
+        irisilo(here, &["merge", "a", "b", "--out", "m", "--json"]).out,
+        single
+    );
     assert_eq!(irisilo(here, &["replay", "m"]).status, 0);
 }
 
 #[test]
 fn a_killed_run_leaves_no_results_and_resumes_from_its_finished_slices() {
-    let folder =
-        with_scenario(&SCENARIO.replace("eyes: 150", "eyes: 640").replace("fmr: 0.01", "threshold: 0.431"));
+    let folder = with_scenario(
+        &SCENARIO
+            .replace("eyes: 150", "eyes: 640")
+            .replace("fmr: 0.01", "threshold: 0.431"),
+    );
     let here = folder.path();
-    let args = ["run", "mine.ron", "--out", "out", "--json", "--trace-actor", "Authority"];
+    let args = [
+        "run",
+        "mine.ron",
+        "--out",
+        "out",
+        "--json",
+        "--trace-actor",
+        "Authority",
+    ];
     // Nobody reads the trace past its fifth simulation, so the run is sure to be caught half-way.
-    let mut child =
-        command(here, &[&args[..5], &["--trace"]].concat()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command(here, &[&args[..5], &["--trace"]].concat())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut trace = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()));
-    trace.find(|line| line.as_ref().unwrap().contains("case=0 slice=8")).unwrap().unwrap();
+    trace
+        .find(|line| line.as_ref().unwrap().contains("case=0 slice=8"))
+        .unwrap()
+        .unwrap();
     child.kill().unwrap();
     child.wait().unwrap();
     assert_eq!(
-        fs::read_dir(here.join("out")).unwrap().map(|entry| entry.unwrap().file_name()).collect::<Vec<_>>(),
+        fs::read_dir(here.join("out"))
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name())
+            .collect::<Vec<_>>(),
         ["unfinished"]
     );
     let resumed = irisilo(here, &args);
     assert!(!resumed.err.contains("case=0 slice=2") && resumed.err.contains("case=1 slice=9"));
-    assert_eq!(resumed.out, irisilo(here, &["run", "mine.ron", "--json"]).out);
+    assert_eq!(
+        resumed.out,
+        irisilo(here, &["run", "mine.ron", "--json"]).out
+    );
 }
 
 #[test]
 fn a_trace_is_filtered_holds_no_bits_and_changes_nothing() {
-    let folder =
-        with_scenario(&SCENARIO.replace("eyes: 150", "eyes: 3").replace("Enrol(),", "Enrol(), Network(),"));
+    let folder = with_scenario(
+        &SCENARIO
+            .replace("eyes: 150", "eyes: 3")
+            .replace("Enrol(),", "Enrol(), Network(),"),
+    );
     let run = |args: &[&str]| irisilo(folder.path(), &[&["run", "mine.ron"], args].concat());
     let all = finish(command(folder.path(), &["run", "mine.ron"]).env("RUST_LOG", "irisilo=debug"));
-    assert_eq!((&all.out, &all.err), (&run(&[]).out, &run(&["--trace", "--jobs", "7"]).err));
+    assert_eq!(
+        (&all.out, &all.err),
+        (&run(&[]).out, &run(&["--trace", "--jobs", "7"]).err)
+    );
     assert!(all.err.lines().count() > 500 && all.err.lines().all(|line| line.len() < 160));
     let some = run(&[
         "--trace-json",
@@ -264,7 +424,11 @@ fn a_trace_is_filtered_holds_no_bits_and_changes_nothing() {
         "90",
     ]);
     assert!(some.err.lines().count() >= 4);
-    for event in some.err.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+    for event in some
+        .err
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+    {
         assert!(
             event["records"] == "1" && (event["to"] == "Silo(2)" || event["from"] == "Silo(2)"),
             "{event}"
@@ -287,24 +451,39 @@ fn pinning_adds_or_refreshes_a_digest_and_keeps_the_rest() {
     for list in lists {
         let text = format!(
             "\u{feff}{}",
-            small.replace("    steps", &format!("{list}\n    steps")).replace('\n', "\r\n")
+            small
+                .replace("    steps", &format!("{list}\n    steps"))
+                .replace('\n', "\r\n")
         );
         let folder = with_scenario(&text);
         assert_eq!(irisilo(folder.path(), &["pin", "."]).status, 0);
         let pinned = read(folder.path(), "mine.ron");
-        assert!(pinned.starts_with("\u{feff}// Mine.") && pinned.matches("Digest(").count() == 1, "{pinned}");
+        assert!(
+            pinned.starts_with("\u{feff}// Mine.") && pinned.matches("Digest(").count() == 1,
+            "{pinned}"
+        );
         assert_eq!(
             (pinned.matches('\n').count(), pinned.contains("// Why.")),
             (pinned.matches("\r\n").count(), list.contains("// Why."))
         );
         irisilo::test_scenarios(folder.path());
-        fs::write(folder.path().join("mine.ron"), pinned.replace("silos: 4", "silos: 5")).unwrap();
+        fs::write(
+            folder.path().join("mine.ron"),
+            pinned.replace("silos: 4", "silos: 5"),
+        )
+        .unwrap();
         assert!(std::panic::catch_unwind(|| irisilo::test_scenarios(folder.path())).is_err());
     }
-    let failing = small.replace("    steps", "expect: [Rate(label: \"genuine\", at_most: 0)], steps");
+    let failing = small.replace(
+        "    steps",
+        "expect: [Rate(label: \"genuine\", at_most: 0)], steps",
+    );
     let folder = with_scenario(&failing);
     assert_eq!(
-        (irisilo(folder.path(), &["pin", "mine.ron"]).status, read(folder.path(), "mine.ron")),
+        (
+            irisilo(folder.path(), &["pin", "mine.ron"]).status,
+            read(folder.path(), "mine.ron")
+        ),
         (1, failing)
     );
 }

@@ -16,9 +16,19 @@ fn exploring_the_sound_protocol_finds_nothing_although_every_fault_strikes() {
     );
     let explored = Scenario::parse(&text)
         .unwrap()
-        .explore(Search { runs: 1000, ..Search::default() }, &Options::default())
+        .explore(
+            Search {
+                runs: 1000,
+                ..Search::default()
+            },
+            &Options::default(),
+        )
         .unwrap();
-    assert!(explored.counterexample.is_none(), "{}", explored.counterexample.unwrap().to_ron());
+    assert!(
+        explored.counterexample.is_none(),
+        "{}",
+        explored.counterexample.unwrap().to_ron()
+    );
     for fault in ["crash", "down", "duplicate", "late", "lost", "partitioned"] {
         assert!(explored.faults[fault] > 100, "{:?}", explored.faults);
     }
@@ -30,13 +40,24 @@ fn the_command_shrinks_an_unsafe_design_to_a_file_that_fails_and_overwrites_noth
     let explored =
         ["1", "2"].map(|jobs| irisilo(folder.path(), &["explore", "skipped-silo", "--jobs", jobs]));
     assert_eq!(explored[0].status, 1, "{explored:?}");
-    assert!(explored[0].out.contains("To repeat the failure: irisilo run counterexample.ron"));
+    assert!(
+        explored[0]
+            .out
+            .contains("To repeat the failure: irisilo run counterexample.ron")
+    );
     let [first, second] = ["counterexample.ron", "counterexample-2.ron"]
         .map(|name| std::fs::read(folder.path().join(name)).unwrap());
     assert_eq!(first, second);
     let again = irisilo(folder.path(), &["run", "counterexample.ron"]);
-    assert!(again.status == 1 && again.out.contains("VIOLATION: WrongAcceptance"), "{again:?}");
-    assert!(again.err.contains("To repeat this: irisilo run counterexample.ron"));
+    assert!(
+        again.status == 1 && again.out.contains("VIOLATION: WrongAcceptance"),
+        "{again:?}"
+    );
+    assert!(
+        again
+            .err
+            .contains("To repeat this: irisilo run counterexample.ron")
+    );
 }
 
 #[test]
@@ -47,7 +68,12 @@ fn a_lossy_network_costs_time_and_messages_and_changes_no_decision() {
             Network(loss: 0.2, duplicate: 0.3, reorder: 0.2, jitter_ms: 30), Impostor(label: "lossy"),
         ]"#
     ));
-    assert!(results.passed && ["lost", "duplicate", "late"].iter().all(|fault| results.faults[*fault] > 100));
+    assert!(
+        results.passed
+            && ["lost", "duplicate", "late"]
+                .iter()
+                .all(|fault| results.faults[*fault] > 100)
+    );
     for scheme in 0..2 {
         let [sound, slow, lossy] =
             ["sound", "slow", "lossy"].map(|label| results.row(scheme, label).unwrap());
@@ -60,10 +86,16 @@ fn a_lossy_network_costs_time_and_messages_and_changes_no_decision() {
             (sound.latency_p99_ms, slow.latency_p50_ms),
             (Some([4.0, 5.0][scheme]), Some([40.0, 50.0][scheme]))
         );
-        assert!(lossy.latency_p99_ms > Some(400.0) && lossy.messages_per_trial > sound.messages_per_trial);
+        assert!(
+            lossy.latency_p99_ms > Some(400.0)
+                && lossy.messages_per_trial > sound.messages_per_trial
+        );
     }
     // The probe whole, then to each silo 48 of its 128 columns, and back 17 pairs of counts.
-    assert_eq!(results.row(0, "sound").unwrap().bytes_per_trial, Some(f64::from(512 + 4 * (192 + 17 * 8))));
+    assert_eq!(
+        results.row(0, "sound").unwrap().bytes_per_trial,
+        Some(f64::from(512 + 4 * (192 + 17 * 8)))
+    );
 }
 
 #[test]
@@ -77,7 +109,10 @@ fn a_replacement_that_cannot_reach_every_silo_leaves_the_old_record_whole() {
     let score = |label| results.row(0, label).unwrap().mean_score.unwrap();
     assert!(results.passed && score("old") == 0.0 && score("new") > 0.2);
     assert!(
-        results.notes.iter().any(|note| note.contains("12 enrolments or replacements were not acknowledged"))
+        results
+            .notes
+            .iter()
+            .any(|note| note.contains("12 enrolments or replacements were not acknowledged"))
     );
 }
 
@@ -91,9 +126,15 @@ fn a_leak_in_the_middle_of_a_replacement_gets_both_versions_even_from_a_dead_sil
         results.rows[0].bits_known.unwrap()
     };
     let at = |ms| {
-        known(&format!("Meanwhile(after_ms: {ms}, steps: [Leak(from: Silos([0]))]), Replace(), Wait(ms: 50)"))
+        known(&format!(
+            "Meanwhile(after_ms: {ms}, steps: [Leak(from: Silos([0]))]), Replace(), Wait(ms: 50)"
+        ))
     };
-    assert_eq!((at(2), at(20)), (0.25, 0.25), "before the write, and after the old piece is deleted");
+    assert_eq!(
+        (at(2), at(20)),
+        (0.25, 0.25),
+        "before the write, and after the old piece is deleted"
+    );
     assert!((0.4..0.48).contains(&at(4)));
     assert_eq!(known("Crash(actor: Silo(0)), Leak(from: Silos([0]))"), 0.25);
 }
@@ -104,7 +145,13 @@ fn a_revoked_record_refuses_everyone_until_it_is_replaced() {
         r#"{SMALL}, schemes: [Whole(), Shared()], steps: [Enrol(), Revoke(), Genuine(label: "revoked"), Replace(), Genuine(label: "back")]"#
     ));
     for scheme in 0..2 {
-        assert_eq!((rate(&results, scheme, "revoked"), rate(&results, scheme, "back")), (0.0, 1.0));
+        assert_eq!(
+            (
+                rate(&results, scheme, "revoked"),
+                rate(&results, scheme, "back")
+            ),
+            (0.0, 1.0)
+        );
     }
     assert!(results.passed && results.rows.iter().all(|row| row.unavailable == 0));
 }

@@ -16,7 +16,10 @@ pub fn try_run(fields: &str) -> Result<Results, irisilo::scenario::Error> {
 
 /// The rate of a label, for a scheme, under the first rule.
 pub fn rate(results: &Results, scheme: usize, label: &str) -> f64 {
-    results.row(scheme, label).and_then(|row| row.rate).unwrap_or_else(|| panic!("no rate for {label}"))
+    results
+        .row(scheme, label)
+        .and_then(|row| row.rate)
+        .unwrap_or_else(|| panic!("no rate for {label}"))
 }
 
 #[derive(Debug)]
@@ -28,14 +31,21 @@ pub struct Finished {
 
 pub fn command(folder: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_irisilo"));
-    command.current_dir(folder).args(args).env_remove("RUST_LOG");
+    command
+        .current_dir(folder)
+        .args(args)
+        .env_remove("RUST_LOG");
     command
 }
 
 pub fn finish(command: &mut Command) -> Finished {
     let output = command.output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Finished { status: output.status.code().unwrap_or(-1), out, err }
+    Finished {
+        status: output.status.code().unwrap_or(-1),
+        out,
+        err,
+    }
 }
 
 /// Runs `irisilo` in a folder.
@@ -46,10 +56,11 @@ pub fn irisilo(folder: &Path, args: &[&str]) -> Finished {
 /// Saves eyes as `eyes.npz` in a folder, and gives the `Files(...)` that loads them with further `fields`.
 pub fn files(folder: &Path, eyes: Vec<Vec<irisilo::template::Template>>, fields: &str) -> String {
     let (path, geometry) = (folder.join("eyes.npz"), eyes[0][0].geometry());
-    let eye = |(name, captures): (usize, Vec<irisilo::template::Template>)| irisilo::population::Eye {
-        name: name.to_string(),
-        captures: captures.into_iter().map(Into::into).collect(),
-    };
+    let eye =
+        |(name, captures): (usize, Vec<irisilo::template::Template>)| irisilo::population::Eye {
+            name: name.to_string(),
+            captures: captures.into_iter().map(Into::into).collect(),
+        };
     let eyes: Vec<_> = eyes.into_iter().enumerate().map(eye).collect();
     irisilo::population::write_npz(&path, geometry, eyes).unwrap();
     format!("Files(path: {path:?}, {fields})")
@@ -57,9 +68,16 @@ pub fn files(folder: &Path, eyes: Vec<Vec<irisilo::template::Template>>, fields:
 
 /// The choices that the language offers in place of `Nonesuch`.
 pub fn choices(fields: &str) -> Vec<String> {
-    let error = Scenario::parse(&format!("Scenario({fields})")).unwrap_err().to_string();
-    let listed = error.split_once("choices are ").map_or("", |(_, rest)| rest.lines().next().unwrap());
-    listed.split(", ").map(|choice| choice.trim_matches('`').to_owned()).collect()
+    let error = Scenario::parse(&format!("Scenario({fields})"))
+        .unwrap_err()
+        .to_string();
+    let listed = error
+        .split_once("choices are ")
+        .map_or("", |(_, rest)| rest.lines().next().unwrap());
+    listed
+        .split(", ")
+        .map(|choice| choice.trim_matches('`').to_owned())
+        .collect()
 }
 
 /// Every design with its defaults, each way to split, and some compositions.
@@ -79,5 +97,8 @@ pub fn every_scheme() -> Vec<String> {
     let designs = choices("schemes: [Nonesuch()]")
         .into_iter()
         .filter(|name| !["Split", "Defended", "Commitment"].contains(&name.as_str()));
-    designs.map(|name| format!("{name}()")).chain(others.map(Into::into)).collect()
+    designs
+        .map(|name| format!("{name}()"))
+        .chain(others.map(Into::into))
+        .collect()
 }

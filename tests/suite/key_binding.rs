@@ -6,7 +6,9 @@ use irisilo::codes::capacity_bits;
 use irisilo::population::{Population, PublicEyes, Synthetic};
 use irisilo::random::stream;
 use irisilo::scenario::{Basis, Results, Row, Scenario};
-use irisilo::scheme::{Assemble, Assembly, Batch, Comparison, Damage, Lock, Occasion, Scheme, Setting};
+use irisilo::scheme::{
+    Assemble, Assembly, Batch, Comparison, Damage, Lock, Occasion, Scheme, Setting,
+};
 use irisilo::template::{Bits, Geometry, Template};
 
 use crate::harness::{rate, run, try_run};
@@ -24,7 +26,10 @@ fn scheme(design: &str, geometry: Geometry) -> Scheme {
     let text = format!(
         "Scenario(population: Synthetic(), schemes: [{design}], steps: [Enrol(), Genuine(label: \"g\")])"
     );
-    let public = Arc::new(PublicEyes::new(Population::synthetic(&Synthetic::default(), 1), 1));
+    let public = Arc::new(PublicEyes::new(
+        Population::synthetic(&Synthetic::default(), 1),
+        1,
+    ));
     let setting = Setting {
         geometry,
         max_shift: 8,
@@ -33,7 +38,9 @@ fn scheme(design: &str, geometry: Geometry) -> Scheme {
         defences: Default::default(),
         public,
     };
-    Scenario::parse(&text).unwrap().schemes[0].assemble(Assembly::new(setting)).unwrap()
+    Scenario::parse(&text).unwrap().schemes[0]
+        .assemble(Assembly::new(setting))
+        .unwrap()
 }
 
 fn coins(geometry: Geometry, seed: u64) -> Template {
@@ -45,7 +52,10 @@ fn coins(geometry: Geometry, seed: u64) -> Template {
 }
 
 fn helper(scheme: &Scheme, reference: &Template) -> Template {
-    scheme.binding().unwrap().bind(&reference.clone().into(), &mut stream(1, "key", &[]))
+    scheme
+        .binding()
+        .unwrap()
+        .bind(&reference.clone().into(), &mut stream(1, "key", &[]))
 }
 
 fn usual() -> Geometry {
@@ -61,16 +71,26 @@ fn a_near_probe_gives_back_the_enrolled_bits_and_no_other_opens_anything() {
     for geometry in [(2, 8, 128), (2, 20, 240), (4, 16, 256), (3, 7, 101)]
         .map(|(p, r, c)| Geometry::new(p, r, c).unwrap())
     {
-        let reference = coins(geometry, 1).restricted(&Bits::from_fn(geometry.bits(), |at| at > 100));
+        let reference =
+            coins(geometry, 1).restricted(&Bits::from_fn(geometry.bits(), |at| at > 100));
         let noise = &(coins(geometry, 2).code() & coins(geometry, 3).code())
             & &(coins(geometry, 4).code() & coins(geometry, 5).code());
-        let near = Template::new(geometry, reference.code() ^ &noise, Bits::ones(geometry.bits()));
+        let near = Template::new(
+            geometry,
+            reference.code() ^ &noise,
+            Bits::ones(geometry.bits()),
+        );
         // The negative decodes to a codeword under most of these codes, so only the hash refuses it.
         let negative = Template::new(geometry, !reference.code(), reference.mask().clone());
         for design in ALL {
             let scheme = scheme(design, geometry);
-            let locks = scheme.binding().unwrap().read(&helper(&scheme, &reference)).unwrap();
-            let opened = Lock::open_all(&locks, &near).unwrap_or_else(|| panic!("{design} at {geometry}"));
+            let locks = scheme
+                .binding()
+                .unwrap()
+                .read(&helper(&scheme, &reference))
+                .unwrap();
+            let opened =
+                Lock::open_all(&locks, &near).unwrap_or_else(|| panic!("{design} at {geometry}"));
             assert_eq!(opened, reference.restricted(opened.mask()));
             assert!(opened.mask().count_ones() >= if design.contains("Bch") { 510 } else { 1900 });
             for far in [&negative, &coins(geometry, 6), &Template::blank(geometry)] {
@@ -91,12 +111,23 @@ fn masked_zeros_do_not_show_the_codeword() {
         .filter(|site| (16..32).contains(&site.row))
         .for_each(|site| helper.set(shape.index(site), Some(true)));
     let zeros = Template::from_fn(usual(), |_| Some(false));
-    assert_eq!(Lock::open_all(&scheme.binding().unwrap().locks(&helper), &zeros), None);
+    assert_eq!(
+        Lock::open_all(&scheme.binding().unwrap().locks(&helper), &zeros),
+        None
+    );
 }
 
 #[test]
 fn damaged_helper_data_is_named_and_opens_nothing() {
-    let (reference, occasion) = (coins(usual(), 1), Occasion { record: 0, now: 0, token: None, key: None });
+    let (reference, occasion) = (
+        coins(usual(), 1),
+        Occasion {
+            record: 0,
+            now: 0,
+            token: None,
+            key: None,
+        },
+    );
     let probes = Batch::captured([reference.clone().into()], 8);
     for design in ALL {
         let scheme = scheme(design, usual());
@@ -105,7 +136,10 @@ fn damaged_helper_data_is_named_and_opens_nothing() {
             (Comparison::Damaged { cause, .. }, None) => Some(cause),
             _ => None,
         };
-        assert_eq!((cause(&helper), cause(&reference)), (None, Some(Damage::Foreign)));
+        assert_eq!(
+            (cause(&helper), cause(&reference)),
+            (None, Some(Damage::Foreign))
+        );
         for at in (0..helper.geometry().bits()).step_by(97) {
             let mut damaged = helper.clone();
             damaged.set(at, helper.get(at).map(|bit| !bit));
@@ -114,28 +148,63 @@ fn damaged_helper_data_is_named_and_opens_nothing() {
             assert_eq!(cause(&damaged), Some(Damage::Incomplete(1)));
         }
         for seed in 0..8 {
-            assert_eq!(Lock::open_all(&bind.locks(&coins(bind.geometry(), seed)), &reference), None);
+            assert_eq!(
+                Lock::open_all(&bind.locks(&coins(bind.geometry(), seed)), &reference),
+                None
+            );
         }
     }
 }
 
 #[test]
 fn a_run_says_that_helper_data_was_damaged() {
-    let results = run(r#"population: Synthetic(eyes: 4, captures: 2), schemes: [Commitment(), Vault()],
-        steps: [Enrol(), Tamper(label: "damage", how: Damage(share: 0.0001))]"#);
-    assert_eq!((rate(&results, 0, "damage"), rate(&results, 1, "damage")), (0.0, 0.0));
-    assert_eq!(results.notes.iter().filter(|note| note.contains("checksum")).count(), 2);
+    let results = run(
+        r#"population: Synthetic(eyes: 4, captures: 2), schemes: [Commitment(), Vault()],
+        steps: [Enrol(), Tamper(label: "damage", how: Damage(share: 0.0001))]"#,
+    );
+    assert_eq!(
+        (rate(&results, 0, "damage"), rate(&results, 1, "damage")),
+        (0.0, 0.0)
+    );
+    assert_eq!(
+        results
+            .notes
+            .iter()
+            .filter(|note| note.contains("checksum"))
+            .count(),
+        2
+    );
 }
 
 #[test]
 fn parameters_that_do_not_exist_or_fit_are_refused_with_the_nearest() {
     for (columns, design, advice) in [
-        (128, "Commitment(code: HadamardReedSolomon(key_bits: 128))", "126 or 133"),
-        (128, "Commitment(code: HadamardReedSolomon(block_bits: 0))", "is 2"),
-        (128, "Commitment(code: ReedMullerProduct(rows: 48))", "32 or 64"),
+        (
+            128,
+            "Commitment(code: HadamardReedSolomon(key_bits: 128))",
+            "126 or 133",
+        ),
+        (
+            128,
+            "Commitment(code: HadamardReedSolomon(block_bits: 0))",
+            "is 2",
+        ),
+        (
+            128,
+            "Commitment(code: ReedMullerProduct(rows: 48))",
+            "32 or 64",
+        ),
         (128, "Extractor(code: TwoBch(key_bits: 93))", "90 or 94"),
-        (64, "Commitment(code: HadamardReedSolomon())", "key_bits: 70, block_bits: 64, blocks: 16"),
-        (64, "Commitment()", "ReedMullerProduct(rows: 32, columns: 32)"),
+        (
+            64,
+            "Commitment(code: HadamardReedSolomon())",
+            "key_bits: 70, block_bits: 64, blocks: 16",
+        ),
+        (
+            64,
+            "Commitment()",
+            "ReedMullerProduct(rows: 32, columns: 32)",
+        ),
         (16, "Commitment(code: TwoBch())", "length: 128"),
         (128, "Vault(key_bits: 128)", "117 or 130"),
         (128, "Vault(chaff: 16)", "is 15"),
@@ -164,7 +233,11 @@ fn storage_changes_no_decision() {
 
 #[test]
 fn capacity_is_shannons_bound_at_the_best_shift() {
-    let model = Synthetic { eyes: 8, captures: 2, ..Synthetic::default() };
+    let model = Synthetic {
+        eyes: 8,
+        captures: 2,
+        ..Synthetic::default()
+    };
     let results = run(&format!(
         "seed: 3, population: {model}, schemes: [Commitment(code: HadamardReedSolomon(key_bits: 224))], steps: [Enrol(), Genuine(label: \"g\")]"
     ));
@@ -194,7 +267,9 @@ fn clean_captures_bind_long_keys_that_are_guessed_and_linked() {
         let guess = row(&results, at, "guess");
         assert_eq!(rate(&results, at, "genuine"), 1.0);
         assert!(
-            guess.rate.unwrap() > 0.7 && guess.bits_recovered == guess.rate && guess.bits_known == Some(0.0)
+            guess.rate.unwrap() > 0.7
+                && guess.bits_recovered == guess.rate
+                && guess.bits_known == Some(0.0)
         );
         assert!(guess.work_bits.unwrap() < 16.0 && guess.work_basis == Some(Basis::Measured));
         assert!(row(&results, at, &at.to_string()).linkability.unwrap() > 0.9);
@@ -211,9 +286,15 @@ fn linear_algebra_finds_short_keys_and_forecasts_long_ones() {
     ));
     let solve = |at| row(&results, at, "solve");
     for at in [1, 2, 4, 6] {
-        assert!(solve(at).rate.unwrap() > 0.8 && solve(at).work_basis == Some(Basis::Measured), "{at}");
+        assert!(
+            solve(at).rate.unwrap() > 0.8 && solve(at).work_basis == Some(Basis::Measured),
+            "{at}"
+        );
     }
-    assert_eq!((solve(0).rate, solve(0).work_basis), (Some(0.0), Some(Basis::Extrapolated)));
+    assert_eq!(
+        (solve(0).rate, solve(0).work_basis),
+        (Some(0.0), Some(Basis::Extrapolated))
+    );
     assert!(solve(3).reason.is_some());
     assert_eq!(solve(5).rate, Some(0.0), "one share says nothing");
     // The forecast for a search that was never begun is near what the full search took.
@@ -221,7 +302,10 @@ fn linear_algebra_finds_short_keys_and_forecasts_long_ones() {
     assert_eq!(forecast.work_basis, Some(Basis::Extrapolated));
     assert!((forecast.work_bits.unwrap() - solve(1).work_bits.unwrap()).abs() < 2.5);
     let hopeless = row(&results, 0, "three");
-    assert_eq!((hopeless.work_bits, hopeless.work_basis), (Some(3.0), Some(Basis::AtLeast)));
+    assert_eq!(
+        (hopeless.work_bits, hopeless.work_basis),
+        (Some(3.0), Some(Basis::AtLeast))
+    );
 }
 
 #[test]
@@ -232,7 +316,13 @@ fn attacks_on_bits_give_a_reason_until_bits_are_overheard() {
                 Tap(on: Tally), Genuine(label: "genuine"), Attack(label: "tap", method: Occlusion())]"#
     ));
     for label in ["leak", "ising"] {
-        assert!(row(&results, 1, label).reason.as_ref().unwrap().contains("helper data"));
+        assert!(
+            row(&results, 1, label)
+                .reason
+                .as_ref()
+                .unwrap()
+                .contains("helper data")
+        );
         assert_eq!(row(&results, 1, label).rate, None);
     }
     assert_eq!(rate(&results, 1, "tap"), 1.0);
@@ -245,7 +335,12 @@ fn the_strongest_attack_and_link_break_keys() {
         steps: [Enrol(), Leak(from: AllSilos), Attack(label: "best", method: Strongest()),
                 Replace(), Leak(from: AllSilos), Link(label: "link", method: Keys()), Link(label: "places", method: Masks())]"#,
     );
-    assert_eq!(row(&results, 0, "best").method.as_deref(), Some("LinearAlgebra()"));
+    assert_eq!(
+        row(&results, 0, "best").method.as_deref(),
+        Some("LinearAlgebra()")
+    );
     assert!(rate(&results, 0, "best") > 0.8);
-    ["link", "places"].iter().for_each(|label| assert!(row(&results, 0, label).linkability.unwrap() > 0.6));
+    ["link", "places"]
+        .iter()
+        .for_each(|label| assert!(row(&results, 0, label).linkability.unwrap() > 0.6));
 }

@@ -19,7 +19,11 @@ fn after(scheme: &str, steps: &str) -> Results {
 #[track_caller]
 fn gets_in(scheme: &str, steps: &str) {
     let results = after(scheme, steps);
-    assert!(rate(&results, 0, "a") > 0.6, "{scheme}, {steps}: {}", irisilo::report::table(&results));
+    assert!(
+        rate(&results, 0, "a") > 0.6,
+        "{scheme}, {steps}: {}",
+        irisilo::report::table(&results)
+    );
 }
 
 #[test]
@@ -32,19 +36,34 @@ fn a_revoked_record_is_still_replaced_as_one_that_leaked() {
 
 #[test]
 fn strongest_chooses_again_when_a_repeat_brings_more() {
-    gets_in("Shared()", &format!("Repeat(times: 3, steps: [Leak(from: AnySilos(1)), {STRONGEST}])"));
+    gets_in(
+        "Shared()",
+        &format!("Repeat(times: 3, steps: [Leak(from: AnySilos(1)), {STRONGEST}])"),
+    );
 }
 
 #[test]
 fn a_tap_hears_anyones_requests() {
-    gets_in(CENTRAL, &format!(r#"Tap(on: Tally), Attack(label: "w", method: Wolf()), {STRONGEST}"#));
-    gets_in(CUT_BY_VALUE, &format!(r#"Tap(on: Terminal), Impostor(label: "i"), {STRONGEST}"#));
-    gets_in("Whole()", &format!(r#"Tap(on: Terminal), Identify(label: "s"), {STRONGEST}"#));
+    gets_in(
+        CENTRAL,
+        &format!(r#"Tap(on: Tally), Attack(label: "w", method: Wolf()), {STRONGEST}"#),
+    );
+    gets_in(
+        CUT_BY_VALUE,
+        &format!(r#"Tap(on: Terminal), Impostor(label: "i"), {STRONGEST}"#),
+    );
+    gets_in(
+        "Whole()",
+        &format!(r#"Tap(on: Terminal), Identify(label: "s"), {STRONGEST}"#),
+    );
 }
 
 #[test]
 fn strongest_spends_a_query_to_make_its_tap_hear() {
-    gets_in(CUT_BY_VALUE, r#"Tap(on: Terminal), Attack(label: "a", method: Strongest(budget: 1))"#);
+    gets_in(
+        CUT_BY_VALUE,
+        r#"Tap(on: Terminal), Attack(label: "a", method: Strongest(budget: 1))"#,
+    );
 }
 
 #[test]
@@ -74,7 +93,9 @@ fn an_attack_waits_for_a_leak_that_is_on_its_way() {
 fn what_an_adaptive_attack_won_outlives_a_replacement() {
     gets_in(
         BLOCKS,
-        &format!(r#"Tap(on: Tally), Attack(label: "o", method: TallyOracle()), Replace(), {STRONGEST}"#),
+        &format!(
+            r#"Tap(on: Tally), Attack(label: "o", method: TallyOracle()), Replace(), {STRONGEST}"#
+        ),
     );
 }
 

@@ -26,8 +26,18 @@ fn play(eyes: usize, schemes: &str, steps: &str) -> Results {
 
 #[track_caller]
 fn assert_recovers(row: &Row, queries: std::ops::RangeInclusive<u64>) {
-    assert_eq!((row.rate, row.bits_recovered), (Some(1.0), Some(1.0)), "{}", row.scheme_name);
-    assert!(queries.contains(&row.queries_max.unwrap()), "{}: {:?}", row.scheme_name, row.queries_max);
+    assert_eq!(
+        (row.rate, row.bits_recovered),
+        (Some(1.0), Some(1.0)),
+        "{}",
+        row.scheme_name
+    );
+    assert!(
+        queries.contains(&row.queries_max.unwrap()),
+        "{}: {:?}",
+        row.scheme_name,
+        row.queries_max
+    );
 }
 
 #[test]
@@ -36,9 +46,16 @@ fn a_tapped_tally_gives_up_every_bit_within_sixteen_queries() {
         ["Probe", "Reference"]
             .map(|padding| format!("Split(division: {division}, silos: 16, padding: {padding})"))
     });
-    let results = play(3, &schemes.concat().join(", "), &format!("Tap(on: Tally), {ORACLE}"));
+    let results = play(
+        3,
+        &schemes.concat().join(", "),
+        &format!("Tap(on: Tally), {ORACLE}"),
+    );
     assert_eq!(results.rows.len(), 8);
-    results.rows.iter().for_each(|row| assert_recovers(row, 1..=16));
+    results
+        .rows
+        .iter()
+        .for_each(|row| assert_recovers(row, 1..=16));
 }
 
 #[test]
@@ -46,16 +63,26 @@ fn totals_alone_take_a_count_for_each_bit_and_joined_pieces_one_query() {
     let schemes = "Whole(), Shared(), Split(division: Block, silos: 4, blind: true),
         Split(division: RDispersion, silos: 4, cut_at: Terminal), Split(division: Block, silos: 4, matching: Central)";
     let results = play(2, schemes, &format!("Tap(on: Tally), {ORACLE}"));
-    results.rows[..4].iter().for_each(|row| assert_recovers(row, 2048 / 17..=140));
+    results.rows[..4]
+        .iter()
+        .for_each(|row| assert_recovers(row, 2048 / 17..=140));
     assert_recovers(&results.rows[4], 1..=1);
 }
 
 #[test]
 fn tapped_silos_give_up_their_own_pieces() {
     let taps = "Tap(on: Silo(1)), Tap(on: Silo(2))";
-    let results = play(8, "Split(division: Block, silos: 4)", &format!("{taps}, {ORACLE}"));
+    let results = play(
+        8,
+        "Split(division: Block, silos: 4)",
+        &format!("{taps}, {ORACLE}"),
+    );
     // About half of the bits are theirs, and half of the rest are right by chance.
-    assert!((0.68..0.88).contains(&results.rows[0].bits_recovered.unwrap()), "{:?}", results.rows[0]);
+    assert!(
+        (0.68..0.88).contains(&results.rows[0].bits_recovered.unwrap()),
+        "{:?}",
+        results.rows[0]
+    );
     assert_eq!(results.rows[0].rate, Some(1.0));
 }
 
@@ -78,17 +105,36 @@ fn counts_are_matched_to_their_records_when_some_are_revoked() {
 
 #[test]
 fn the_oracle_needs_no_token_against_a_salt() {
-    let results = play(2, &format!("Salted(then: {BLOCKS})"), &format!("Tap(on: Tally), {ORACLE}"));
-    assert_eq!((results.rows[0].rate, results.rows[0].mean_score < Some(0.3)), (Some(1.0), true));
+    let results = play(
+        2,
+        &format!("Salted(then: {BLOCKS})"),
+        &format!("Tap(on: Tally), {ORACLE}"),
+    );
+    assert_eq!(
+        (results.rows[0].rate, results.rows[0].mean_score < Some(0.3)),
+        (Some(1.0), true)
+    );
 }
 
 #[test]
 fn scores_lead_a_climber_in_whether_they_are_replied_or_overheard() {
     let climb = r#"Attack(label: "a", method: HillClimb(budget: 100))"#;
-    let replied = play(40, "Defended(by: (reply: Score)), Defended(by: (reply: Score, cohort: true))", climb);
-    assert!(replied.rows.iter().all(|row| row.rate >= Some(0.95) && row.queries_max <= Some(100)));
+    let replied = play(
+        40,
+        "Defended(by: (reply: Score)), Defended(by: (reply: Score, cohort: true))",
+        climb,
+    );
+    assert!(
+        replied
+            .rows
+            .iter()
+            .all(|row| row.rate >= Some(0.95) && row.queries_max <= Some(100))
+    );
     let overheard = play(40, "Whole()", &format!("Tap(on: Tally), {climb}"));
-    assert_eq!(overheard.rows[0].successes_by_queries, replied.rows[0].successes_by_queries);
+    assert_eq!(
+        overheard.rows[0].successes_by_queries,
+        replied.rows[0].successes_by_queries
+    );
 }
 
 #[test]
@@ -108,14 +154,21 @@ fn a_search_stops_short_of_a_lockout_and_still_presents() {
     let results = play(40, "Defended(by: (reply: Score, lockout: 5))", steps);
     let row = &results.rows[0];
     assert_eq!(row.queries_max, Some(4));
-    assert!(row.rate > Some(0.05) && row.rate < Some(0.6), "{:?}", row.rate);
+    assert!(
+        row.rate > Some(0.05) && row.rate < Some(0.6),
+        "{:?}",
+        row.rate
+    );
 }
 
 #[test]
 fn an_accepted_probe_clears_the_failures_so_lockout_only_slows_the_oracle() {
     let schemes = format!("{BLOCKS}, Defended(by: (lockout: 3), then: {BLOCKS})");
     let results = play(4, &schemes, &format!("Tap(on: Tally), {ORACLE}"));
-    assert_recovers(&results.rows[1], results.rows[0].queries_max.unwrap() + 1..=16);
+    assert_recovers(
+        &results.rows[1],
+        results.rows[0].queries_max.unwrap() + 1..=16,
+    );
 }
 
 #[test]
@@ -142,13 +195,33 @@ fn an_attack_that_lacks_what_it_needs_is_refused_with_the_reason() {
         (BLOCKS, "", "HillClimb()", "sees no score"),
         (binding, tally, "HillClimb()", "no score to climb"),
         ("SIris()", tally, "CentreSearch()", "varies only bits"),
-        (BLOCKS, "Tap(on: Terminal),", "TallyOracle()", "hears no counts"),
-        ("Shared()", "Tap(on: Silo(0)), Tap(on: Silo(1)),", "TallyOracle()", "blinded"),
+        (
+            BLOCKS,
+            "Tap(on: Terminal),",
+            "TallyOracle()",
+            "hears no counts",
+        ),
+        (
+            "Shared()",
+            "Tap(on: Silo(0)), Tap(on: Silo(1)),",
+            "TallyOracle()",
+            "blinded",
+        ),
         (binding, tally, "TallyOracle()", "counts no bits"),
         ("Bloom()", tally, "TallyOracle()", "try `HillClimb()`"),
         (BLOCKS, tally, "TallyOracle(budget: 0)", "at least 1"),
-        (BLOCKS, r#"Genuine(label: "g"), Tap(on: Terminal),"#, "Replay()", "no user's probe"),
-        ("Shared()", r#"Tap(on: Tally), Genuine(label: "g"),"#, "Replay()", "no user's probe"),
+        (
+            BLOCKS,
+            r#"Genuine(label: "g"), Tap(on: Terminal),"#,
+            "Replay()",
+            "no user's probe",
+        ),
+        (
+            "Shared()",
+            r#"Tap(on: Tally), Genuine(label: "g"),"#,
+            "Replay()",
+            "no user's probe",
+        ),
     ] {
         let steps = format!(r#"{before} Attack(label: "a", method: {method})"#);
         let error = try_run(&scenario(2, scheme, &steps).replace("ModifiedHamming", "Hamming"))
@@ -160,9 +233,13 @@ fn an_attack_that_lacks_what_it_needs_is_refused_with_the_reason() {
 
 #[test]
 fn searches_work_at_any_size_shift_and_metric() {
-    for (planes, rows, columns, max_shift) in
-        [(1, 1, 1, 0), (2, 1, 3, 1), (3, 5, 7, 0), (1, 2, 600, 8), (4, 3, 33, 16)]
-    {
+    for (planes, rows, columns, max_shift) in [
+        (1, 1, 1, 0),
+        (2, 1, 3, 1),
+        (3, 5, 7, 0),
+        (1, 2, 600, 8),
+        (4, 3, 33, 16),
+    ] {
         let results = run(&format!(
             r#"population: Synthetic(eyes: 2, captures: 2, public_eyes: 12, planes: {planes}, rows: {rows}, columns: {columns}),
             max_shift: {max_shift}, schemes: [Whole(), Split(division: RDispersion, silos: {}, padding: Reference)],
@@ -185,7 +262,11 @@ fn searches_work_at_any_size_shift_and_metric() {
 #[test]
 fn a_search_that_gets_no_decision_is_unavailable_and_a_lossy_network_only_delays_one() {
     let after = |fault: &str| {
-        run(&scenario(3, "Split(division: Block, silos: 16)", &format!("Tap(on: Tally), {fault}, {ORACLE}")))
+        run(&scenario(
+            3,
+            "Split(division: Block, silos: 16)",
+            &format!("Tap(on: Tally), {fault}, {ORACLE}"),
+        ))
     };
     for actor in ["Terminal", "Silo(2)"] {
         let row = &after(&format!("Crash(actor: {actor})")).rows[0];
@@ -200,12 +281,23 @@ fn a_search_that_gets_no_decision_is_unavailable_and_a_lossy_network_only_delays
 fn strongest_turns_adaptive_when_it_has_a_budget() {
     let steps = r#"Tap(on: Tally), Attack(label: "a", method: Strongest(budget: 1))"#;
     let row = &play(4, BLOCKS, steps).rows[0];
-    assert_eq!((row.method.as_deref(), row.rate), (Some("TallyOracle(budget: 1)"), Some(1.0)));
+    assert_eq!(
+        (row.method.as_deref(), row.rate),
+        (Some("TallyOracle(budget: 1)"), Some(1.0))
+    );
 }
 
 #[test]
 fn an_attack_from_outside_the_crate_is_called_by_name() {
     let results = own_attack::study().unwrap();
     assert!(rate(&results, 0, "bare") < 0.05 && rate(&results, 0, "smeared") > 0.5);
-    assert!(results.row(0, "smeared").unwrap().method.as_ref().unwrap().contains("smear"));
+    assert!(
+        results
+            .row(0, "smeared")
+            .unwrap()
+            .method
+            .as_ref()
+            .unwrap()
+            .contains("smear")
+    );
 }

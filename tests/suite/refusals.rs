@@ -47,7 +47,12 @@ const SLIPS: &[(&str, &str, usize, &str)] = &[
         "at least 2 bits",
     ),
     ("    seed", "    # seed", 3, "comments start with"),
-    ("Enrol(),", "Enrol(),\n        Replace,", 9, "write `Replace()`"),
+    (
+        "Enrol(),",
+        "Enrol(),\n        Replace,",
+        9,
+        "write `Replace()`",
+    ),
     ("Enrol(),", "Enrol()", 9, "comma is missing"),
     ("Ising()", "Ising", 11, "write `Ising()`"),
     ("Block", "Block()", 5, "takes no brackets"),
@@ -61,29 +66,89 @@ const SLIPS: &[(&str, &str, usize, &str)] = &[
     ("0.5", "50", 13, "50% is 0.5"),
     (", at_most: 0.5", "", 13, "expects nothing"),
     ("at_most: 0.5", "at_most: 0.5, scheme: 1", 13, "from 0 to 0"),
-    ("Rate(label: \"kept\"", "Rate(label: \"keep\"", 13, "`genuine`, `kept`"),
-    ("label: \"genuine\"", "label: \"kept\"", 11, "already labels genuine trials"),
-    ("[3]", "[3, 16]", 10, "no silo 16; they are numbered from 0 to 15"),
+    (
+        "Rate(label: \"kept\"",
+        "Rate(label: \"keep\"",
+        13,
+        "`genuine`, `kept`",
+    ),
+    (
+        "label: \"genuine\"",
+        "label: \"kept\"",
+        11,
+        "already labels genuine trials",
+    ),
+    (
+        "[3]",
+        "[3, 16]",
+        10,
+        "no silo 16; they are numbered from 0 to 15",
+    ),
     ("Silos([3])", "Tokens", 10, "no tokens"),
     ("Silos([3])", "Silos(3)", 10, "square brackets"),
     ("silos: 16", "silos: 129", 5, "room for 1 to 128 silos"),
     ("silos: 16", "silos: 0", 5, "room for 1 to 128 silos"),
     ("Block", "Grid(rows: 3)", 5, "try 15 or 18"),
-    ("silos: 16", "silos: 16, matching: Central, blind: true", 5, "remove it"),
+    (
+        "silos: 16",
+        "silos: 16, matching: Central, blind: true",
+        5,
+        "remove it",
+    ),
     ("Enrol(),", "", 9, "put `Enrol()` before"),
     ("Leak(from: Silos([3])),", "", 11, "put a `Leak`"),
     ("Ising()", "Ising(bags: 0)", 11, "`bags`"),
     ("Ising()", "Ising(vertical: NaN)", 11, "`vertical`"),
-    ("Ising()", "Ising(proposals: 18446744073709551615)", 11, "the limit is"),
-    ("Ising()", "Custom(name: \"mine\")", 11, "no attack is registered"),
+    (
+        "Ising()",
+        "Ising(proposals: 18446744073709551615)",
+        11,
+        "the limit is",
+    ),
+    (
+        "Ising()",
+        "Custom(name: \"mine\")",
+        11,
+        "no attack is registered",
+    ),
     ("attempts: 1", "attempts: 0", 11, "from 1 to"),
     ("eyes: 12", "eyes: 0", 4, "from 1 to"),
-    ("eyes: 12", "eyes: 12, rows: 4000, columns: 4000", 4, "1048576 bits"),
-    ("Synthetic(eyes: 12, captures: 2)", "Files(path: \"data\\new\")", 4, "control character"),
-    ("Synthetic(eyes: 12, captures: 2)", "Files(path: \"data\\eyes\")", 4, "with `/`"),
-    ("Enrol(),", "Enrol(), Crash(actor: Silo(99)),", 8, "no silo 99"),
-    ("Enrol(),", "Enrol(), Crash(actor: Attacker),", 8, "`Authority`, `Silo`, `Tally`, `Terminal`"),
-    ("Enrol(),", "Enrol(), Restart(actor: Tally),", 8, "has not crashed"),
+    (
+        "eyes: 12",
+        "eyes: 12, rows: 4000, columns: 4000",
+        4,
+        "1048576 bits",
+    ),
+    (
+        "Synthetic(eyes: 12, captures: 2)",
+        "Files(path: \"data\\new\")",
+        4,
+        "control character",
+    ),
+    (
+        "Synthetic(eyes: 12, captures: 2)",
+        "Files(path: \"data\\eyes\")",
+        4,
+        "with `/`",
+    ),
+    (
+        "Enrol(),",
+        "Enrol(), Crash(actor: Silo(99)),",
+        8,
+        "no silo 99",
+    ),
+    (
+        "Enrol(),",
+        "Enrol(), Crash(actor: Attacker),",
+        8,
+        "`Authority`, `Silo`, `Tally`, `Terminal`",
+    ),
+    (
+        "Enrol(),",
+        "Enrol(), Restart(actor: Tally),",
+        8,
+        "has not crashed",
+    ),
     ("Enrol(),", "Enrol(), Network(loss: 1.5),", 8, "from 0 to 1"),
     ("Enrol(),", "Enrol(), UseRule(rule: 1),", 8, "from 0 to 0"),
     (
@@ -92,7 +157,12 @@ const SLIPS: &[(&str, &str, usize, &str)] = &[
         8,
         "100000 steps",
     ),
-    ("    ],\n    expect: [Rate(label: \"kept\", at_most: 0.5)],\n)\n", "", 12, "ends before"),
+    (
+        "    ],\n    expect: [Rate(label: \"kept\", at_most: 0.5)],\n)\n",
+        "",
+        12,
+        "ends before",
+    ),
 ];
 
 #[test]
@@ -104,15 +174,19 @@ fn each_slip_is_named_with_its_line() {
         let text = GOOD.replacen(good, bad, 1);
         for text in [format!("\u{feff}{}", text.replace('\n', "\r\n")), text] {
             match plan(&text) {
-                Err(Error::Scenario { line, quoted, cause, .. })
-                    if line == blamed
-                        && cause.contains(part)
-                        && quoted
-                            == text
-                                .trim_start_matches('\u{feff}')
-                                .lines()
-                                .nth(line - 1)
-                                .unwrap_or_default() => {}
+                Err(Error::Scenario {
+                    line,
+                    quoted,
+                    cause,
+                    ..
+                }) if line == blamed
+                    && cause.contains(part)
+                    && quoted
+                        == text
+                            .trim_start_matches('\u{feff}')
+                            .lines()
+                            .nth(line - 1)
+                            .unwrap_or_default() => {}
                 other => wrong.push(format!(
                     "{bad}: {}",
                     other.map_or_else(|error| error.to_string(), |()| "accepted".into())
@@ -134,7 +208,9 @@ fn other_spellings_read_the_same() {
         GOOD.replace("    ", "\t"),
         GOOD.replace("0.5", ".5"),
     ];
-    spellings.iter().for_each(|text| assert_eq!(Scenario::parse(text).unwrap(), good));
+    spellings
+        .iter()
+        .for_each(|text| assert_eq!(Scenario::parse(text).unwrap(), good));
     assert_eq!(
         Scenario::parse(&GOOD.replace("0.5", "1")).unwrap(),
         Scenario::parse(&GOOD.replace("0.5", "1.0")).unwrap()
@@ -143,16 +219,32 @@ fn other_spellings_read_the_same() {
 
 #[test]
 fn work_and_nesting_past_the_limits_are_refused() {
-    let vast = GOOD.replace("eyes: 12", "eyes: 3000000").replace("Genuine(", "Impostor(");
-    assert!(plan(&vast).unwrap_err().to_string().contains("comparisons, and the limit is"));
+    let vast = GOOD
+        .replace("eyes: 12", "eyes: 3000000")
+        .replace("Genuine(", "Impostor(");
+    assert!(
+        plan(&vast)
+            .unwrap_err()
+            .to_string()
+            .contains("comparisons, and the limit is")
+    );
     let nested = |depth| {
         GOOD.replace(
             "Enrol(),",
-            &format!("Enrol(), {}Heal(){},", "Repeat(times: 1, steps: [".repeat(depth), "])".repeat(depth)),
+            &format!(
+                "Enrol(), {}Heal(){},",
+                "Repeat(times: 1, steps: [".repeat(depth),
+                "])".repeat(depth)
+            ),
         )
     };
     plan(&nested(16)).unwrap();
-    assert!(plan(&nested(20_000)).unwrap_err().to_string().contains("nested too deeply"));
+    assert!(
+        plan(&nested(20_000))
+            .unwrap_err()
+            .to_string()
+            .contains("nested too deeply")
+    );
 }
 
 #[test]

@@ -13,16 +13,23 @@ const INCIDENT: &str = r#"schemes: [Split(division: ZDispersion, silos: 4), Spli
     Leak(from: AnySilos(1)), Attack(label: "two", method: Occlusion())]"#;
 
 fn written(results: &Results) -> BTreeMap<String, String> {
-    files(results).into_iter().map(|(path, text)| (path.to_str().unwrap().into(), text)).collect()
+    files(results)
+        .into_iter()
+        .map(|(path, text)| (path.to_str().unwrap().into(), text))
+        .collect()
 }
 
 fn plots(results: &Results) -> Vec<String> {
     let names = written(results).into_keys();
-    names.filter_map(|name| Some(name.strip_prefix("plots/")?.strip_suffix(".svg")?.into())).collect()
+    names
+        .filter_map(|name| Some(name.strip_prefix("plots/")?.strip_suffix(".svg")?.into()))
+        .collect()
 }
 
 fn on_eyes(eyes: usize, rest: &str) -> Results {
-    run(&format!("population: Synthetic(eyes: {eyes}, captures: 3), {rest}"))
+    run(&format!(
+        "population: Synthetic(eyes: {eyes}, captures: 3), {rest}"
+    ))
 }
 
 #[test]
@@ -33,32 +40,48 @@ fn only_what_was_measured_is_drawn() {
     let whole = |steps| {
         on_eyes(
             1,
-            &format!("schemes: [Whole()], rules: [Rule(metric: Hamming, threshold: 1)], steps: [{steps}]"),
+            &format!(
+                "schemes: [Whole()], rules: [Rule(metric: Hamming, threshold: 1)], steps: [{steps}]"
+            ),
         )
     };
     assert_eq!(
         plots(&whole(r#"Enrol(), Genuine(label: "g")"#)),
         ["rates-0-hamming", "scores-0-hamming", "story"]
     );
-    for empty in [whole("Enrol()"), whole(r#"Enrol(), Impostor(label: "nobody")"#)] {
+    for empty in [
+        whole("Enrol()"),
+        whole(r#"Enrol(), Impostor(label: "nobody")"#),
+    ] {
         let page = &written(&empty)["report.html"];
-        assert!(page.contains("Verdict") && !page.contains("NaN") && !page.contains("class=\"panel\""));
+        assert!(
+            page.contains("Verdict") && !page.contains("NaN") && !page.contains("class=\"panel\"")
+        );
     }
 }
 
 #[test]
 fn refining_and_adaptive_attacks_have_figures_of_their_own() {
-    let plots =
-        plots(&run(r#"population: Synthetic(eyes: 2, captures: 4, public_eyes: 8), schemes: [Fragile()],
+    let plots = plots(&run(
+        r#"population: Synthetic(eyes: 2, captures: 4, public_eyes: 8), schemes: [Fragile()],
         rules: [Rule(threshold: 0.43)], defences: (reply: Score),
-        steps: [Enrol(), Genuine(label: "g"), Attack(label: "a", method: HillClimb(budget: 20))]"#));
-    assert!(["gains-0", "queries-0"].iter().all(|name| plots.contains(&name.to_string())), "{plots:?}");
+        steps: [Enrol(), Genuine(label: "g"), Attack(label: "a", method: HillClimb(budget: 20))]"#,
+    ));
+    assert!(
+        ["gains-0", "queries-0"]
+            .iter()
+            .all(|name| plots.contains(&name.to_string())),
+        "{plots:?}"
+    );
 }
 
 #[test]
 fn the_page_opens_with_the_verdict_that_the_terminal_ends_with() {
     let results = on_eyes(8, INCIDENT);
-    let (page, terminal) = (written(&results)["report.html"].replace("&quot;", "\""), table(&results));
+    let (page, terminal) = (
+        written(&results)["report.html"].replace("&quot;", "\""),
+        table(&results),
+    );
     let opening = page.split_once("<nav>").unwrap().0;
     let sentences: Vec<&str> = terminal
         .split_once("\nVerdict\n")
@@ -76,15 +99,30 @@ fn the_page_opens_with_the_verdict_that_the_terminal_ends_with() {
 #[test]
 fn users_words_stay_text_in_every_file() {
     let words = r"=1+<b onload='x'>&\u{1b}[2J\u{202e}\u{ffff}/../";
-    let results =
-        on_eyes(8, &format!("title: \"{words}\", {}", INCIDENT.replace("\"one\"", &format!("\"{words}\""))));
+    let results = on_eyes(
+        8,
+        &format!(
+            "title: \"{words}\", {}",
+            INCIDENT.replace("\"one\"", &format!("\"{words}\""))
+        ),
+    );
     let mut files = written(&results);
     files.remove("results.json");
-    assert!(files["report.html"].contains("&lt;b onload") && files["plots/attacks-0.svg"].contains("&lt;b"));
+    assert!(
+        files["report.html"].contains("&lt;b onload")
+            && files["plots/attacks-0.svg"].contains("&lt;b")
+    );
     assert!(files["results.csv"].contains(",'=1+"));
     for (name, text) in &files {
-        assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || "-./".contains(c)) && !name.contains(".."));
-        assert!(name.ends_with(".csv") || !text.contains("<b onload"), "{name}");
+        assert!(
+            name.chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-./".contains(c))
+                && !name.contains("..")
+        );
+        assert!(
+            name.ends_with(".csv") || !text.contains("<b onload"),
+            "{name}"
+        );
     }
     for text in files.values().chain([&table(&results)]) {
         assert!(!text.contains(['\u{1b}', '\u{202e}', '\u{ffff}']));
@@ -95,15 +133,20 @@ fn users_words_stay_text_in_every_file() {
 fn scores_for_pyeer_are_all_there_or_thinned_without_moving_a_rate() {
     let results = on_eyes(128, INCIDENT);
     let files = written(&results);
-    for (file, label, lines) in [("0-genuine", "genuine", 256), ("1-impostor", "impostor", 20_000)] {
+    for (file, label, lines) in [
+        ("0-genuine", "genuine", 256),
+        ("1-impostor", "impostor", 20_000),
+    ] {
         let text = &files[&format!("pyeer/0-modifiedhamming/{file}.txt")];
         let scores: Vec<f64> = text.lines().map(|line| line.parse().unwrap()).collect();
         assert_eq!(scores.len(), lines);
         let row = results.row(0, label).unwrap();
         for threshold in [0.3, 0.431, 0.45, 0.47, 0.48] {
-            let rate = scores.iter().filter(|&&score| score <= threshold).count() as f64 / lines as f64;
+            let rate =
+                scores.iter().filter(|&&score| score <= threshold).count() as f64 / lines as f64;
             assert!(
-                (rate - row.histogram.at_most(threshold) as f64 / row.trials as f64).abs() <= 0.5 / 20_000.0
+                (rate - row.histogram.at_most(threshold) as f64 / row.trials as f64).abs()
+                    <= 0.5 / 20_000.0
             );
         }
     }
@@ -114,7 +157,11 @@ fn size_does_not_follow_trials() {
     let mut results = on_eyes(128, INCIDENT);
     let size = |results: &Results| written(results).values().map(String::len).sum::<usize>();
     let before = size(&results);
-    for row in results.rows.iter_mut().filter(|row| row.label == "impostor") {
+    for row in results
+        .rows
+        .iter_mut()
+        .filter(|row| row.label == "impostor")
+    {
         (0..20).for_each(|_| row.histogram.merge(&row.histogram.clone()));
         (row.trials, row.accepted) = (row.trials << 20, row.accepted << 20);
     }
@@ -131,10 +178,20 @@ fn the_story_marks_faults_and_leaks_and_stays_short() {
     );
     let files = written(&results);
     let story = &files["plots/story.svg"];
-    for mark in ["Query ×4", "more times", "Leaked Silo(2)", "Crash: Silo(1)", ": down", ": lost"] {
+    for mark in [
+        "Query ×4",
+        "more times",
+        "Leaked Silo(2)",
+        "Crash: Silo(1)",
+        ": down",
+        ": lost",
+    ] {
         assert!(story.contains(mark), "{mark}");
     }
-    assert!(story.matches("<text").count() < 300 && files["report.html"].contains("later steps are missing"));
+    assert!(
+        story.matches("<text").count() < 300
+            && files["report.html"].contains("later steps are missing")
+    );
 }
 
 #[test]
@@ -147,16 +204,31 @@ fn loaded_templates_are_pictured_only_on_request() {
     )
     .unwrap();
     let layouts = |out: &str, more: &[&str]| {
-        assert_eq!(irisilo(here, &[&["run", "a.ron", "--out", out], more].concat()).status, 0);
+        assert_eq!(
+            irisilo(here, &[&["run", "a.ron", "--out", out], more].concat()).status,
+            0
+        );
         std::fs::read_to_string(here.join(out).join("plots/layouts.svg")).unwrap()
     };
-    assert_eq!(irisilo(here, &["export", "a.ron", "--out", "eyes.npz"]).status, 0);
+    assert_eq!(
+        irisilo(here, &["export", "a.ron", "--out", "eyes.npz"]).status,
+        0
+    );
     let hidden = layouts("hidden", &["--population", "eyes.npz"]);
-    let shown = layouts("shown", &["--population", "eyes.npz", "--show-real-templates"]);
+    let shown = layouts(
+        "shown",
+        &["--population", "eyes.npz", "--show-real-templates"],
+    );
     let has_forgery = |out: &str| {
         let page = std::fs::read_to_string(here.join(out).join("report.html")).unwrap();
-        (here.join(out).join("plots/forgery-0.svg").exists(), page.contains("What the attacker knew"))
+        (
+            here.join(out).join("plots/forgery-0.svg").exists(),
+            page.contains("What the attacker knew"),
+        )
     };
-    assert_eq!([has_forgery("hidden"), has_forgery("shown")], [(false, false), (true, true)]);
+    assert_eq!(
+        [has_forgery("hidden"), has_forgery("shown")],
+        [(false, false), (true, true)]
+    );
     assert_eq!(hidden, shown);
 }

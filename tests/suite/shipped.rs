@@ -13,7 +13,12 @@ pub fn shipped() -> Vec<Scenario> {
 
 /// The scenario on at most so many eyes, without the expectations that need all of them.
 pub fn scaled_down(mut scenario: Scenario, eyes: usize) -> Scenario {
-    for population in scenario.sweep.populations.iter_mut().chain([&mut scenario.population]) {
+    for population in scenario
+        .sweep
+        .populations
+        .iter_mut()
+        .chain([&mut scenario.population])
+    {
         if let Eyes::Synthetic(model) = population {
             model.eyes = model.eyes.min(eyes);
             model.public_eyes = Some(model.public_eyes.unwrap_or(usize::MAX).min(2 * eyes));
@@ -22,7 +27,9 @@ pub fn scaled_down(mut scenario: Scenario, eyes: usize) -> Scenario {
     if scenario.schemes.len() > MANY_SCHEMES {
         scenario.schemes = scenario.schemes.into_iter().step_by(5).take(4).collect();
     }
-    scenario.expect.retain(|expectation| matches!(expectation, Expectation::Violation { .. }));
+    scenario
+        .expect
+        .retain(|expectation| matches!(expectation, Expectation::Violation { .. }));
     scenario
 }
 
@@ -30,13 +37,31 @@ pub fn scaled_down(mut scenario: Scenario, eyes: usize) -> Scenario {
 fn every_shipped_scenario_passes() {
     let options = Options::default();
     for scenario in shipped() {
-        assert!(!scenario.expect.is_empty(), "{} expects nothing", scenario.name());
+        assert!(
+            !scenario.expect.is_empty(),
+            "{} expects nothing",
+            scenario.name()
+        );
         let is_long = scenario.plan(&options).unwrap().work() > LONG;
-        let eyes = if scenario.schemes.len() > MANY_SCHEMES { 2 } else { 16 };
-        let results = if is_long { scaled_down(scenario, eyes) } else { scenario }.run(&options).unwrap();
+        let eyes = if scenario.schemes.len() > MANY_SCHEMES {
+            2
+        } else {
+            16
+        };
+        let results = if is_long {
+            scaled_down(scenario, eyes)
+        } else {
+            scenario
+        }
+        .run(&options)
+        .unwrap();
         assert!(results.passed, "{}", irisilo::report::table(&results));
         assert!(results.rows.iter().any(|row| row.trials > 0));
-        assert!(irisilo::report::files(&results).iter().all(|(_, text)| !text.contains("NaN")));
+        assert!(
+            irisilo::report::files(&results)
+                .iter()
+                .all(|(_, text)| !text.contains("NaN"))
+        );
     }
 }
 

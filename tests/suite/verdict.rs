@@ -18,18 +18,28 @@ fn standing(results: &Results, name: &str) -> Vec<String> {
     let table = table(results);
     let mut ranking = table.split_once("\nRanking\n").unwrap().1.lines();
     let line = ranking.find(|line| line.contains(name)).unwrap();
-    line.replace(name, "").replace(" ✓", "✓").split_whitespace().map(Into::into).collect()
+    line.replace(name, "")
+        .replace(" ✓", "✓")
+        .split_whitespace()
+        .map(Into::into)
+        .collect()
 }
 
 #[track_caller]
 fn says(results: &Results, phrases: &[&str]) {
     let verdict = verdict(results);
-    phrases.iter().for_each(|phrase| assert!(verdict.contains(phrase), "{phrase:?} is not in\n{verdict}"));
+    phrases
+        .iter()
+        .for_each(|phrase| assert!(verdict.contains(phrase), "{phrase:?} is not in\n{verdict}"));
 }
 
 /// Gives a row figures whose words are known.
 fn set(results: &mut Results, scheme: usize, label: &str, [rate, low, high]: [f64; 3]) {
-    let row = results.rows.iter_mut().find(|row| row.scheme == scheme && row.label == label).unwrap();
+    let row = results
+        .rows
+        .iter_mut()
+        .find(|row| row.scheme == scheme && row.label == label)
+        .unwrap();
     (row.trials, row.accepted, row.fmr) = (1000, (1000.0 * rate) as u64, Some(0.002));
     (row.rate, row.low, row.high, row.wolf_rate) = (Some(rate), Some(low), Some(high), None);
 }
@@ -54,11 +64,17 @@ fn it_names_the_breach_the_strongest_attack_and_what_replacement_did() {
         ],
     );
     set(&mut results, 0, "later", [0.375, 0.3, 0.45]);
-    says(&results, &["Replacement made no difference that this run can show"]);
+    says(
+        &results,
+        &["Replacement made no difference that this run can show"],
+    );
     set(&mut results, 0, "later", [0.75, 0.7, 0.8]);
     says(
         &results,
-        &["Replacement did not help", "With silo 3 of 16 leaked, after replacement, the strongest"],
+        &[
+            "Replacement did not help",
+            "With silo 3 of 16 leaked, after replacement, the strongest",
+        ],
     );
 }
 
@@ -71,15 +87,24 @@ fn no_hit_no_attack_and_no_trial_are_not_called_safe() {
     // Clopper and Pearson's bound for none in 40 is 1 - 0.025^(1/40).
     says(
         &results,
-        &["failed in 40 trials", "may still be as high as 8.81%", "does not show that it is safe"],
+        &[
+            "failed in 40 trials",
+            "may still be as high as 8.81%",
+            "does not show that it is safe",
+        ],
     );
     says(&results, &["upper end: no scheme", "use more eyes"]);
     let idle = |steps: &str| {
-        run(&format!("{EYES}, {PLAIN}, schemes: [Whole()], risk_limit: 1, steps: [Enrol(), {steps}]"))
+        run(&format!(
+            "{EYES}, {PLAIN}, schemes: [Whole()], risk_limit: 1, steps: [Enrol(), {steps}]"
+        ))
     };
     says(
         &idle(r#"Genuine(label: "g")"#),
-        &["does not say what a breach costs", "no scheme is shown to meet it"],
+        &[
+            "does not say what a breach costs",
+            "no scheme is shown to meet it",
+        ],
     );
     says(&idle(""), &["no step that makes a trial"]);
 }
@@ -90,7 +115,14 @@ fn an_outage_does_not_meet_a_risk_limit() {
         r#"{EYES}, {PLAIN}, schemes: [Whole()], risk_limit: 0.5, steps: [Enrol(), Leak(from: AllSilos),
         Crash(actor: Silo(0)), Attack(label: "a", method: Occlusion())]"#
     ));
-    says(&results, &["40 of 40 trials got no decision", "as high as 100%", "upper end: no scheme"]);
+    says(
+        &results,
+        &[
+            "40 of 40 trials got no decision",
+            "as high as 100%",
+            "upper end: no scheme",
+        ],
+    );
 }
 
 #[test]
@@ -104,7 +136,12 @@ fn a_sweep_is_judged_by_its_worst_combination() {
     }
     says(
         &results,
-        &["With 2 of 16 silos leaked", "got in 70.0%", "worst of 3 combinations", "upper end: no scheme"],
+        &[
+            "With 2 of 16 silos leaked",
+            "got in 70.0%",
+            "worst of 3 combinations",
+            "upper end: no scheme",
+        ],
     );
 }
 
@@ -118,13 +155,33 @@ fn an_incident_that_misses_a_scheme_gets_its_no_leak_figure() {
     set(&mut results, 1, "none", [0.04, 0.02, 0.1001]);
     set(&mut results, 1, "one", [0.5, 0.4, 0.6]);
     results.rows.iter_mut().for_each(|row| row.wolf_rate = None);
-    assert_eq!(standing(&results, "Whole")[..4], ["1.", "0.200%", "5.00%✓", "5.00%†✓"]);
-    assert_eq!(standing(&results, "Split(Block, silos: 16)")[..4], ["2.", "0.200%", "4.00%", "50.0%"]);
-    says(&results, &["Whole ranks first of 2", "upper end: Whole", r#"Met in "one": Whole."#]);
+    assert_eq!(
+        standing(&results, "Whole")[..4],
+        ["1.", "0.200%", "5.00%✓", "5.00%†✓"]
+    );
+    assert_eq!(
+        standing(&results, "Split(Block, silos: 16)")[..4],
+        ["2.", "0.200%", "4.00%", "50.0%"]
+    );
+    says(
+        &results,
+        &[
+            "Whole ranks first of 2",
+            "upper end: Whole",
+            r#"Met in "one": Whole."#,
+        ],
+    );
 
     // The scheme that leaked, had no attack applied to it, would not inherit a good figure.
-    results.rows.iter_mut().filter(|row| row.label == "one").for_each(|row| row.trials = 0);
-    assert_eq!(standing(&results, "Split(Block, silos: 16)")[3..5], ["not", "tried"]);
+    results
+        .rows
+        .iter_mut()
+        .filter(|row| row.label == "one")
+        .for_each(|row| row.trials = 0);
+    assert_eq!(
+        standing(&results, "Split(Block, silos: 16)")[3..5],
+        ["not", "tried"]
+    );
 }
 
 #[test]
@@ -134,7 +191,13 @@ fn a_scheme_that_turns_everyone_away_does_not_win() {
         steps: [Enrol(), Genuine(label: "g"), Leak(from: AnySilos(1)), Attack(label: "a", method: Ising())]"#
     ));
     assert_eq!(results.row(0, "a").unwrap().rate, Some(0.0));
-    says(&results, &["Split(Block, silos: 16) ranks first", "turned away 100% of genuine logins"]);
+    says(
+        &results,
+        &[
+            "Split(Block, silos: 16) ranks first",
+            "turned away 100% of genuine logins",
+        ],
+    );
 }
 
 #[test]
@@ -151,7 +214,10 @@ fn the_command_takes_a_risk_limit_as_a_share_or_in_per_cent() {
     }
     for limit in ["5", "NaN", "101%", "low"] {
         let refused = with(limit);
-        assert!(refused.status == 2 && refused.err.contains("from 0 to 1"), "{refused:?}");
+        assert!(
+            refused.status == 2 && refused.err.contains("from 0 to 1"),
+            "{refused:?}"
+        );
     }
 }
 
@@ -172,7 +238,13 @@ fn a_weak_attack_does_not_hide_what_a_wolf_achieves() {
     ));
     says(&results, &["upper end: Split"]);
     results.rows[0].wolf_rate = Some(0.1);
-    says(&results, &["Wolf() gets in 10.0% of the time, which is more", "upper end: no scheme"]);
+    says(
+        &results,
+        &[
+            "Wolf() gets in 10.0% of the time, which is more",
+            "upper end: no scheme",
+        ],
+    );
     // Clopper and Pearson's bound for 4 in 40.
     assert!(table(&results).contains("≤ 23.7%") && table(&results).contains("10.0%†"));
 }
@@ -182,7 +254,13 @@ fn tampering_counts_as_an_attack() {
     let results = run(&format!(
         r#"{EYES}, {PLAIN}, schemes: [Whole()], steps: [Enrol(), Tamper(label: "plant", how: Plant())]"#
     ));
-    says(&results, &["With the only silo leaked and the stored data rewritten", "got in 100%"]);
+    says(
+        &results,
+        &[
+            "With the only silo leaked and the stored data rewritten",
+            "got in 100%",
+        ],
+    );
 }
 
 #[test]
@@ -194,10 +272,16 @@ fn an_unexpected_violation_says_how_to_expect_it() {
         ))
     };
     let (unexpected, expected) = (plant(""), plant("Violation(of: WrongAcceptance)"));
-    says(&unexpected, &["got in 100%", "`Violation(of: WrongAcceptance)`"]);
+    says(
+        &unexpected,
+        &["got in 100%", "`Violation(of: WrongAcceptance)`"],
+    );
     assert!(!verdict(&unexpected).contains("No attack"));
     assert!(expected.passed && !verdict(&expected).contains("`Violation("));
-    says(&plant(&format!("Digest({:?})", "0".repeat(32))), &["`irisilo pin`"]);
+    says(
+        &plant(&format!("Digest({:?})", "0".repeat(32))),
+        &["`irisilo pin`"],
+    );
 }
 
 #[test]
@@ -208,7 +292,10 @@ fn keeping_everyone_out_shows_nothing() {
             steps: [Enrol(), Genuine(label: "g"), Leak(from: Silos([3])), Attack(label: "a", method: Occlusion())]"#
         )))
     };
-    assert_eq!([0.01, 0.43].map(|threshold| at(threshold).matches("shows nothing").count()), [2, 0]);
+    assert_eq!(
+        [0.01, 0.43].map(|threshold| at(threshold).matches("shows nothing").count()),
+        [2, 0]
+    );
 }
 
 #[test]
@@ -219,10 +306,18 @@ fn undecided_trials_reassure_in_no_table() {
     ));
     assert!(results.rows[0].gain_over_wolf.is_some());
     let files = irisilo::report::files(&results);
-    let page = files.into_iter().find(|(path, _)| path.ends_with("report.html")).unwrap().1;
+    let page = files
+        .into_iter()
+        .find(|(path, _)| path.ends_with("report.html"))
+        .unwrap()
+        .1;
     for text in [table(&results), page] {
         assert!(text.contains("0% to 100%") && text.contains("unknown"));
-        assert!(["8.81%", ".0 points", ".5 points", "eyes broken"].iter().all(|words| !text.contains(words)));
+        assert!(
+            ["8.81%", ".0 points", ".5 points", "eyes broken"]
+                .iter()
+                .all(|words| !text.contains(words))
+        );
     }
 }
 
@@ -234,6 +329,9 @@ fn the_rankings_headings_stay_whole_and_apart() {
     )));
     let ranking = table.split_once("\nRanking\n").unwrap().1;
     let mut lines = ranking.lines();
-    assert!(lines.next().unwrap().contains("FMR  one silo  "), "{ranking}");
+    assert!(
+        lines.next().unwrap().contains("FMR  one silo  "),
+        "{ranking}"
+    );
     assert!(lines.next().unwrap().contains("  replacement"), "{ranking}");
 }

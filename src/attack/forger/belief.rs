@@ -32,22 +32,38 @@ impl Belief {
     /// The attacker can't tell whether its newest leak has been replaced. So there is one belief for
     /// that reference, if any has leaked, and one for a capture that it has never seen.
     pub fn all(texture: &Texture, clues: &[Clue], reach: usize) -> Vec<Self> {
-        let stranger = || Self::new(&texture.mean, texture.validity.clone(), vec![1.0; 2 * reach + 1]);
-        let Some((newest, older)) = clues.split_first() else { return vec![stranger()] };
+        let stranger = || {
+            Self::new(
+                &texture.mean,
+                texture.validity.clone(),
+                vec![1.0; 2 * reach + 1],
+            )
+        };
+        let Some((newest, older)) = clues.split_first() else {
+            return vec![stranger()];
+        };
         let mut pool = Pool::new(texture);
         older.iter().take(MAX_CLUES).for_each(|clue| pool.add(clue));
         pool.turn_to(&newest.bits);
         let (bits, validity) = (completed(texture, newest, &pool.eye), lids(texture, newest));
         let eye = if older.is_empty() {
-            another_capture(texture, &bits.zip(&texture.mean, |bit, mean| texture.likeness * (bit - mean)))
+            another_capture(
+                texture,
+                &bits.zip(&texture.mean, |bit, mean| texture.likeness * (bit - mean)),
+            )
         } else {
             pool.add(newest);
             pool.eye
         };
-        let kept = if newest.source == Source::Reference { KEPT } else { 0.0 };
+        let kept = if newest.source == Source::Reference {
+            KEPT
+        } else {
+            0.0
+        };
         // Another capture is turned another way, so the outer shifts may be out of reach.
         let margin = |shift: usize| (reach - shift.abs_diff(reach)) as f64 + 0.5;
-        let reached = |shift: usize| (1.0 - kept) * (1.0 - tail(margin(shift) / f64::from(texture.turn)));
+        let reached =
+            |shift: usize| (1.0 - kept) * (1.0 - tail(margin(shift) / f64::from(texture.turn)));
         let unseen = Self::new(
             &eye,
             validity.zip(&texture.validity, f32::midpoint),
@@ -60,7 +76,12 @@ impl Belief {
     fn new(bits: &Field, validity: Field, weights: Vec<f64>) -> Self {
         // Lids hide neighbours together, so a covariance scales with the validity, not with its square.
         let doubt = bits.zip(&validity, |bit, valid| valid * (1.0 - bit * bit));
-        Self { mean: bits.times(&validity), validity, doubt, weights }
+        Self {
+            mean: bits.times(&validity),
+            validity,
+            doubt,
+            weights,
+        }
     }
 }
 
@@ -77,7 +98,13 @@ struct Pool<'a> {
 impl<'a> Pool<'a> {
     fn new(texture: &'a Texture) -> Self {
         let zero = Field::filled(texture.geometry(), 0.0);
-        Self { texture, sums: zero.clone(), counts: zero, eye: texture.mean.clone(), is_empty: true }
+        Self {
+            texture,
+            sums: zero.clone(),
+            counts: zero,
+            eye: texture.mean.clone(),
+            is_empty: true,
+        }
     }
 
     fn add(&mut self, clue: &Clue) {
@@ -86,9 +113,14 @@ impl<'a> Pool<'a> {
         self.sums = self.sums.plus(1.0, &bits);
         self.counts = self.counts.zip(&bits, |count, bit| count + bit.abs());
         let surprise = self.sums.plus(-1.0, &self.counts.times(mean));
-        let shrunk =
-            surprise.zip(&self.counts, |sum, count| sum * likeness / (likeness * (count - 1.0) + 1.0));
-        let filled = interpolated(self.texture, &shrunk, &self.counts.map(|count| count.min(1.0)));
+        let shrunk = surprise.zip(&self.counts, |sum, count| {
+            sum * likeness / (likeness * (count - 1.0) + 1.0)
+        });
+        let filled = interpolated(
+            self.texture,
+            &shrunk,
+            &self.counts.map(|count| count.min(1.0)),
+        );
         self.eye = another_capture(self.texture, &filled);
         self.is_empty = false;
     }
@@ -101,12 +133,16 @@ impl<'a> Pool<'a> {
         let (bits, turn) = (Field::of_template(bits), self.texture.turn);
         let reach = ((4.0 * turn) as usize).min(bits.geometry().columns() / 2);
         // Neighbouring bits repeat each other's evidence.
-        let repetition = (bits.dot(&self.texture.covariance.with(&bits)) / bits.dot(&bits).max(1.0)).max(1.0);
+        let repetition =
+            (bits.dot(&self.texture.covariance.with(&bits)) / bits.dot(&bits).max(1.0)).max(1.0);
         let fits = bits.lagged_dots(&self.eye, reach);
-        let log_odds =
-            |at: usize| fits[at] / repetition - (at.abs_diff(reach).pow(2) as f32) / (2.0 * turn * turn);
+        let log_odds = |at: usize| {
+            fits[at] / repetition - (at.abs_diff(reach).pow(2) as f32) / (2.0 * turn * turn)
+        };
         let mut weights = vec![0.0; fits.len()];
-        weights[(0..fits.len()).max_by(|&a, &b| log_odds(a).total_cmp(&log_odds(b))).unwrap_or(reach)] = 1.0;
+        weights[(0..fits.len())
+            .max_by(|&a, &b| log_odds(a).total_cmp(&log_odds(b)))
+            .unwrap_or(reach)] = 1.0;
         for field in [&mut self.sums, &mut self.counts, &mut self.eye] {
             *field = field.blurred(&weights);
         }
@@ -129,15 +165,24 @@ fn another_capture(texture: &Texture, guess: &Field) -> Field {
 /// The chance that each bit of a clue's template is valid. Lids are wide, so neighbours tell.
 fn lids(texture: &Texture, clue: &Clue) -> Field {
     let geometry = texture.geometry();
-    let [known, hidden] = [clue.bits.mask(), &clue.occluded].map(|bits| Field::of_bits(geometry, bits));
+    let [known, hidden] =
+        [clue.bits.mask(), &clue.occluded].map(|bits| Field::of_bits(geometry, bits));
     let bell = |apart: usize, width: usize| (1.0 - apart as f32 / (width + 1) as f32).max(0.0);
     let (wide, high) = (geometry.columns() / 16, geometry.rows() / 8);
-    let along: Vec<f32> = (0..=2 * wide).map(|at| bell(at.abs_diff(wide), wide)).collect();
-    let across = |row: usize| (0..geometry.rows()).map(|other| bell(row.abs_diff(other), high)).collect();
+    let along: Vec<f32> = (0..=2 * wide)
+        .map(|at| bell(at.abs_diff(wide), wide))
+        .collect();
+    let across = |row: usize| {
+        (0..geometry.rows())
+            .map(|other| bell(row.abs_diff(other), high))
+            .collect()
+    };
     let across: Vec<Vec<f32>> = (0..geometry.rows()).map(across).collect();
     let [valid, masked] = [&known, &hidden].map(|bits| bits.blurred(&along).across_rows(&across));
     let valid = valid.plus(USUAL_LIDS, &texture.validity);
-    let masked = masked.zip(&texture.validity, |masked, usual| masked + USUAL_LIDS * (1.0 - usual));
+    let masked = masked.zip(&texture.validity, |masked, usual| {
+        masked + USUAL_LIDS * (1.0 - usual)
+    });
     let nearby = valid.zip(&masked, |valid, masked| valid / (valid + masked));
     nearby
         .zip(&known, |valid, known| valid.clamp(0.01, 0.99).max(known))
@@ -148,20 +193,29 @@ fn lids(texture: &Texture, clue: &Clue) -> Field {
 fn completed(texture: &Texture, clue: &Clue, expected: &Field) -> Field {
     let bits = Field::of_template(&clue.bits);
     let known = bits.map(f32::abs);
-    let mut guess =
-        expected.plus(1.0, &interpolated(texture, &bits.plus(-1.0, expected).times(&known), &known));
+    let mut guess = expected.plus(
+        1.0,
+        &interpolated(texture, &bits.plus(-1.0, expected).times(&known), &known),
+    );
     if let Some(ones) = clue.ones_elsewhere {
         let unknown = known.map(|known| 1.0 - known);
         let offset = (2.0 * ones - 1.0) as f32 - guess.dot(&unknown) / unknown.sum().max(1.0);
         guess = guess.map(|guess| guess + offset);
     }
-    guess.zip(&bits, |guess, bit| if bit == 0.0 { guess.clamp(-0.95, 0.95) } else { bit })
+    guess.zip(&bits, |guess, bit| {
+        if bit == 0.0 {
+            guess.clamp(-0.95, 0.95)
+        } else {
+            bit
+        }
+    })
 }
 
 /// Extends `values` from the cells where `known` is 1 to all others, by conjugate gradients.
 fn interpolated(texture: &Texture, values: &Field, known: &Field) -> Field {
     let mut estimate = Field::filled(values.geometry(), 0.0);
-    let (mut residual, mut direction, mut error) = (values.clone(), values.clone(), values.dot(values));
+    let (mut residual, mut direction, mut error) =
+        (values.clone(), values.clone(), values.dot(values));
     let good_enough = 0.003 * error;
     for _ in 0..SOLVER_STEPS {
         let spread = texture.covariance.with(&direction).plus(NUGGET, &direction);

@@ -23,7 +23,9 @@ pub fn mean_beyond(z: f64) -> f64 {
 pub fn shares(hurdles: &[f64], correlations: &[f64]) -> Vec<f64> {
     let chances: Vec<f64> = hurdles.iter().map(|&hurdle| tail(hurdle)).collect();
     let negligible = 0.01 * chances.iter().copied().fold(0.0, f64::max);
-    let matter: Vec<usize> = (0..hurdles.len()).filter(|&at| chances[at] >= negligible).collect();
+    let matter: Vec<usize> = (0..hurdles.len())
+        .filter(|&at| chances[at] >= negligible)
+        .collect();
     let mut shares = vec![0.0; hurdles.len()];
     for &at in &matter {
         let beyond = mean_beyond(hurdles[at]);

@@ -13,7 +13,10 @@ use crate::scheme::{Clue, Cohort, Rule, Setting, Standing};
 use crate::template::{Count, Metric};
 
 /// Stands in where a scheme's score is no distance between captures: a typical operating point.
-const NOMINAL: Rule = Rule { metric: Metric::ModifiedHamming, threshold: 0.43 };
+const NOMINAL: Rule = Rule {
+    metric: Metric::ModifiedHamming,
+    threshold: 0.43,
+};
 /// The public masks from which the chance of too few valid bits is read.
 const MASKS: usize = 48;
 
@@ -54,22 +57,46 @@ pub struct Draft {
 
 impl Matcher {
     pub fn of(Public { scheme, rule }: &Public) -> Self {
-        let Setting { geometry, max_shift, defences, .. } = *scheme.setting();
+        let Setting {
+            geometry,
+            max_shift,
+            defences,
+            ..
+        } = *scheme.setting();
         let is_distance = scheme.binding().is_none() && scheme.compared() == geometry;
         let (rule, min_valid) = match is_distance && scheme.metric(rule.metric) == rule.metric {
             true => (*rule, defences.min_valid_bits),
             false => (NOMINAL, 0),
         };
-        Self { rule, min_valid, cohort: defences.cohort, reach: max_shift.min((geometry.columns() - 1) / 2) }
+        Self {
+            rule,
+            min_valid,
+            cohort: defences.cohort,
+            reach: max_shift.min((geometry.columns() - 1) / 2),
+        }
     }
 }
 
 impl Odds {
     pub fn new(public: &Public, clues: &[Clue]) -> Self {
-        let (texture, Matcher { rule, min_valid, reach, .. }) =
-            (Texture::of(public.eyes()), Matcher::of(public));
+        let (
+            texture,
+            Matcher {
+                rule,
+                min_valid,
+                reach,
+                ..
+            },
+        ) = (Texture::of(public.eyes()), Matcher::of(public));
         let (beliefs, cohort) = (Belief::all(&texture, clues, reach), public.scheme.cohort());
-        Self { texture, beliefs, reach, rule, min_valid, cohort }
+        Self {
+            texture,
+            beliefs,
+            reach,
+            rule,
+            min_valid,
+            cohort,
+        }
     }
 
     /// Whether masking bits can help. The modified distance counts a masked bit as a fair coin, without its luck.
@@ -81,23 +108,30 @@ impl Odds {
         let (echo, shown) = (self.texture.covariance.with(&probe), probe.times(&probe));
         let (energy, correlations) = (probe.times(&echo), self.correlations(&probe, &echo));
         let enough = self.enough_valid(&probe);
-        let standing = self.cohort.as_ref().map(|cohort| cohort.standing_with(&probe, &echo, self.reach));
+        let standing = self
+            .cohort
+            .as_ref()
+            .map(|cohort| cohort.standing_with(&probe, &echo, self.reach));
         let (mut chance, mut by_mean, mut by_echo) = (0.0, Vec::new(), 0.0);
         for belief in &self.beliefs {
             let demand = self.demand(shown.dot(&belief.validity), standing);
             let toll = self.toll(demand, standing);
             let means = probe.lagged_dots(&belief.mean, self.reach);
             let variances = energy.lagged_dots(&belief.doubt, self.reach);
-            let deviations: Vec<f64> =
-                variances.iter().map(|&variance| f64::from(variance).max(0.1).sqrt()).collect();
+            let deviations: Vec<f64> = variances
+                .iter()
+                .map(|&variance| f64::from(variance).max(0.1).sqrt())
+                .collect();
             let hurdles: Vec<f64> = means
                 .iter()
                 .zip(&deviations)
                 .map(|(&mean, deviation)| (demand - f64::from(mean)) / deviation)
                 .collect();
             let mut slopes = vec![0.0; hurdles.len()];
-            for (at, share) in
-                shares(&hurdles, &correlations).into_iter().enumerate().filter(|share| share.1 > 0.0)
+            for (at, share) in shares(&hurdles, &correlations)
+                .into_iter()
+                .enumerate()
+                .filter(|share| share.1 > 0.0)
             {
                 let share = share * belief.weights[at] * enough;
                 let slope = share * mean_beyond(hurdles[at]) / deviations[at];
@@ -109,23 +143,41 @@ impl Odds {
         }
         // Only the direction matters, and the slopes themselves may be too small for single precision.
         let scale = by_mean.iter().flatten().sum::<f64>().max(f64::MIN_POSITIVE);
-        let scaled =
-            |slope: f64| Some((slope / scale) as f32).filter(|slope| slope.abs() > 1e-4).unwrap_or(0.0);
-        let by_mean = by_mean.into_iter().map(|slopes| slopes.into_iter().map(scaled).collect()).collect();
-        Draft { probe, chance, echo, by_mean, by_echo: scaled(by_echo) }
+        let scaled = |slope: f64| {
+            Some((slope / scale) as f32)
+                .filter(|slope| slope.abs() > 1e-4)
+                .unwrap_or(0.0)
+        };
+        let by_mean = by_mean
+            .into_iter()
+            .map(|slopes| slopes.into_iter().map(scaled).collect())
+            .collect();
+        Draft {
+            probe,
+            chance,
+            echo,
+            by_mean,
+            by_echo: scaled(by_echo),
+        }
     }
 
     /// How fast the chance grows with each bit: in effect, the mean of the references that just pass.
     pub fn gradient(&self, draft: &Draft) -> Field {
         let by_echo = draft.by_echo.max(1e-4);
-        let gradient = draft.echo.zip(&self.texture.validity, |echo, valid| by_echo * echo * valid);
+        let gradient = draft
+            .echo
+            .zip(&self.texture.validity, |echo, valid| by_echo * echo * valid);
         let each = self.beliefs.iter().zip(&draft.by_mean);
-        each.fold(gradient, |gradient, (belief, slopes)| gradient.plus(1.0, &belief.mean.blurred(slopes)))
+        each.fold(gradient, |gradient, (belief, slopes)| {
+            gradient.plus(1.0, &belief.mean.blurred(slopes))
+        })
     }
 
     /// Between the agreements at two shifts, by their distance.
     fn correlations(&self, probe: &Field, echo: &Field) -> Vec<f64> {
-        let dots = probe.times(&self.beliefs[0].doubt).lagged_dots(echo, 2 * self.reach);
+        let dots = probe
+            .times(&self.beliefs[0].doubt)
+            .lagged_dots(echo, 2 * self.reach);
         let (centre, variance) = (2 * self.reach, dots[2 * self.reach].max(1e-6));
         let at = |lag: usize| f64::from(dots[centre - lag].midpoint(dots[centre + lag]) / variance);
         (0..=centre).map(|lag| at(lag).clamp(-1.0, 1.0)).collect()
@@ -133,20 +185,38 @@ impl Odds {
 
     /// The least agreement that passes when about `valid` bits are compared.
     fn demand(&self, valid: f32, standing: Option<Standing>) -> f64 {
-        let (valid, bits) = (((valid + 0.5) as u32).max(1), self.texture.geometry().bits());
+        let (valid, bits) = (
+            ((valid + 0.5) as u32).max(1),
+            self.texture.geometry().bits(),
+        );
         let passes = |differing: u32| {
-            let score = self.rule.metric.score(Count { differing, valid }, bits).unwrap_or(f64::INFINITY);
+            let score = self
+                .rule
+                .metric
+                .score(Count { differing, valid }, bits)
+                .unwrap_or(f64::INFINITY);
             let cohort = self.cohort.as_ref().zip(standing);
-            self.rule.accepts(cohort.map_or(score, |(cohort, standing)| cohort.normalise(score, standing)))
+            self.rule
+                .accepts(cohort.map_or(score, |(cohort, standing)| {
+                    cohort.normalise(score, standing)
+                }))
         };
         let (mut passing, mut failing) = (0, valid + 1);
         while passing < failing {
             let middle = passing.midpoint(failing);
-            if passes(middle) { passing = middle + 1 } else { failing = middle }
+            if passes(middle) {
+                passing = middle + 1
+            } else {
+                failing = middle
+            }
         }
         // Half way between the last count that passes and the first that fails. Where none passes, the
         // normal curve must not promise what bits can't give.
-        if failing == 0 { 4.0 * bits as f64 } else { f64::from(valid) - 2.0 * f64::from(failing) + 1.0 }
+        if failing == 0 {
+            4.0 * bits as f64
+        } else {
+            f64::from(valid) - 2.0 * f64::from(failing) + 1.0
+        }
     }
 
     /// How fast a cohort raises its demand as the probe moves along its echo.
@@ -166,11 +236,17 @@ impl Odds {
         }
         let (shown, samples) = (probe.bits(|bit| bit != 0.0), &self.texture.samples);
         let validity = &self.beliefs[0].validity;
-        let (sure, possible) =
-            (validity.bits(|valid| valid >= 1.0), &validity.bits(|valid| valid > 0.0) & &shown);
-        let masks = samples.iter().step_by(samples.len().div_ceil(MASKS)).map(|sample| sample.mask() | &sure);
-        let enough: Vec<bool> =
-            masks.map(|mask| (&mask & &possible).count_ones() >= self.min_valid as usize).collect();
+        let (sure, possible) = (
+            validity.bits(|valid| valid >= 1.0),
+            &validity.bits(|valid| valid > 0.0) & &shown,
+        );
+        let masks = samples
+            .iter()
+            .step_by(samples.len().div_ceil(MASKS))
+            .map(|sample| sample.mask() | &sure);
+        let enough: Vec<bool> = masks
+            .map(|mask| (&mask & &possible).count_ones() >= self.min_valid as usize)
+            .collect();
         (enough.iter().filter(|&&enough| enough).count() as f64 / enough.len() as f64).max(1e-12)
     }
 }

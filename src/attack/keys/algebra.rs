@@ -41,24 +41,33 @@ impl LinearAlgebra {
         if relations.len() < 2 * unknowns {
             return None;
         }
-        let wrong = relations.iter().map(|relation| relation.2).sum::<f64>() / relations.len() as f64;
+        let wrong =
+            relations.iter().map(|relation| relation.2).sum::<f64>() / relations.len() as f64;
         let forecast = forecast_bits(unknowns, wrong);
         job.work.forecast_bits = Some(forecast);
-        if unknowns > u128::BITS as usize || forecast > libm::log2(self.guesses as f64) + HOPELESS_BITS {
+        if unknowns > u128::BITS as usize
+            || forecast > libm::log2(self.guesses as f64) + HOPELESS_BITS
+        {
             return None;
         }
         let basis = offset.basis();
         let equation = |&([a, b], sum, _): &Relation| Equation {
-            terms: basis
-                .iter()
-                .rev()
-                .fold(0, |terms, word| terms << 1 | u128::from(word.get(a) != word.get(b))),
+            terms: basis.iter().rev().fold(0, |terms, word| {
+                terms << 1 | u128::from(word.get(a) != word.get(b))
+            }),
             sum,
         };
-        let (mut equations, limit): (Vec<_>, _) =
-            (relations.iter().map(equation).collect(), job.work.guesses + self.guesses);
-        let confirm =
-            |key: u128| offset.confirm(&(0..unknowns).map(|bit| key >> bit & 1 == 1).collect::<Vec<_>>());
+        let (mut equations, limit): (Vec<_>, _) = (
+            relations.iter().map(equation).collect(),
+            job.work.guesses + self.guesses,
+        );
+        let confirm = |key: u128| {
+            offset.confirm(
+                &(0..unknowns)
+                    .map(|bit| key >> bit & 1 == 1)
+                    .collect::<Vec<_>>(),
+            )
+        };
         loop {
             equations.shuffle(job.random);
             let Some(mut system) = System::new(&equations, unknowns, job.random) else {
@@ -91,7 +100,11 @@ fn relations(offset: &Offset, ties: &Ties) -> Vec<Relation> {
         for column in (0..placed.len()).step_by(lanes) {
             let other = (column + pair.ahead * lanes + pair.lanes[1]) % placed.len();
             if let Some(((a, x), (b, y))) = placed[column + pair.lanes[0]].zip(placed[other]) {
-                relations.push(([a, b], x ^ y ^ (pair.correlation < 0.0), f64::from(1.0 - strength) / 2.0));
+                relations.push((
+                    [a, b],
+                    x ^ y ^ (pair.correlation < 0.0),
+                    f64::from(1.0 - strength) / 2.0,
+                ));
                 floor = floor.max(WEAKER * strength);
             }
         }
@@ -103,19 +116,25 @@ fn relations(offset: &Offset, ties: &Ties) -> Vec<Relation> {
 fn forecast_bits(unknowns: usize, wrong: f64) -> f64 {
     let (k, odds) = (unknowns as f64, wrong / (1.0 - wrong));
     let pairs = k * (k - 1.0) / 2.0;
-    let chance_bits = k * libm::log2(1.0 - wrong) + libm::log2(1.0 + k * odds + pairs * odds * odds);
+    let chance_bits =
+        k * libm::log2(1.0 - wrong) + libm::log2(1.0 + k * odds + pairs * odds * odds);
     (libm::log2(1.0 + k + pairs) - chance_bits).min(k)
 }
 
 impl KeySearch for LinearAlgebra {
     fn open(&self, locks: &[Lock], job: &mut Job) -> Vec<Option<Template>> {
         let ties = Ties::of(&job.scheme.setting().public, locks[0].lattice());
-        locks.iter().map(|lock| self.open_word(lock.offset()?, &ties, job)).collect()
+        locks
+            .iter()
+            .map(|lock| self.open_word(lock.offset()?, &ties, job))
+            .collect()
     }
 
     fn unfit(&self, scheme: &Scheme, locks: &[Lock]) -> Option<String> {
         match &locks[0] {
-            Lock::Points(_) => Some("a vault has no codeword to solve for; try `Statistical()`".into()),
+            Lock::Points(_) => {
+                Some("a vault has no codeword to solve for; try `Statistical()`".into())
+            }
             lock => Ties::objection(scheme, lock.lattice()),
         }
     }

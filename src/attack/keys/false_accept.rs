@@ -25,7 +25,11 @@ pub struct FalseAccept {
 
 impl Default for FalseAccept {
     fn default() -> Self {
-        Self { guesses: 2048, wolves: true, apart: true }
+        Self {
+            guesses: 2048,
+            wolves: true,
+            apart: true,
+        }
     }
 }
 
@@ -36,13 +40,19 @@ impl FalseAccept {
             Forger::wolf(public, (number / 2 % WOLVES) as usize)
         } else {
             let eyes = setting.public.learn("eyes to guess with", |eyes| {
-                let captures =
-                    (0..eyes.eyes()).flat_map(|eye| (0..eyes.captures(eye).min(2)).map(move |at| (eye, at)));
-                captures.take(MOST_EYES).map(|(eye, at)| eyes.capture(eye, at).template).collect::<Vec<_>>()
+                let captures = (0..eyes.eyes())
+                    .flat_map(|eye| (0..eyes.captures(eye).min(2)).map(move |at| (eye, at)));
+                captures
+                    .take(MOST_EYES)
+                    .map(|(eye, at)| eyes.capture(eye, at).template)
+                    .collect::<Vec<_>>()
             });
             eyes[job.random.random_range(0..eyes.len() as u32) as usize].clone()
         };
-        let guess = template.rolled(job.random.random_range(0..setting.geometry.columns() as u32) as isize);
+        let guess = template.rolled(
+            job.random
+                .random_range(0..setting.geometry.columns() as u32) as isize,
+        );
         match job.scheme.distortion().zip(job.token) {
             Some((distort, token)) => distort.reference(&guess.into(), token),
             None => guess,
@@ -62,7 +72,10 @@ impl KeySearch for FalseAccept {
             }
             None
         };
-        locks.chunks(if self.apart { 1 } else { locks.len() }).map(&mut search).collect()
+        locks
+            .chunks(if self.apart { 1 } else { locks.len() })
+            .map(&mut search)
+            .collect()
     }
 
     fn unfit(&self, _: &Scheme, _: &[Lock]) -> Option<String> {

@@ -82,7 +82,11 @@ impl System {
                 system.exchange(at, random);
             } else if system.unseen.len() < 1 << MOST_OPEN {
                 let change = system.changes.remove(at).key;
-                system.unseen = system.unseen.iter().flat_map(|&key| [key, key ^ change]).collect();
+                system.unseen = system
+                    .unseen
+                    .iter()
+                    .flat_map(|&key| [key, key ^ change])
+                    .collect();
             } else {
                 return None;
             }
@@ -99,7 +103,12 @@ impl System {
                 break equation;
             }
         };
-        for row in self.changes.iter_mut().chain([&mut self.solution]).filter(|row| row.has(equation)) {
+        for row in self
+            .changes
+            .iter_mut()
+            .chain([&mut self.solution])
+            .filter(|row| row.has(equation))
+        {
             *row = row.plus(&pivot);
         }
         self.changes[at] = pivot;
@@ -113,20 +122,34 @@ impl System {
         }
         *guesses += (1 + size * (size + 1) / 2) as u64;
         let keys = dispatch!(crate::simd::level(), simd => promising(simd, self));
-        keys.into_iter().flat_map(|key| self.unseen.iter().map(move |unseen| key ^ unseen)).collect()
+        keys.into_iter()
+            .flat_map(|key| self.unseen.iter().map(move |unseen| key ^ unseen))
+            .collect()
     }
 }
 
 #[simd]
 fn promising<S: Simd>(_: S, system: &System) -> Vec<u128> {
     let mut keys = Vec::new();
-    let nothing = Row { toggles: [0; WORDS], key: 0 };
+    let nothing = Row {
+        toggles: [0; WORDS],
+        key: 0,
+    };
     let changes = [&system.changes[..], &[nothing; 2]].concat();
     for at in 1..changes.len() {
-        let Row { toggles: [a, b, c, d], key } = system.solution.plus(&changes[at]);
-        for &Row { toggles: [e, f, g, h], key: change } in &changes[..at] {
-            let failed =
-                (a ^ e).count_ones() + (b ^ f).count_ones() + (c ^ g).count_ones() + (d ^ h).count_ones();
+        let Row {
+            toggles: [a, b, c, d],
+            key,
+        } = system.solution.plus(&changes[at]);
+        for &Row {
+            toggles: [e, f, g, h],
+            key: change,
+        } in &changes[..at]
+        {
+            let failed = (a ^ e).count_ones()
+                + (b ^ f).count_ones()
+                + (c ^ g).count_ones()
+                + (d ^ h).count_ones();
             if failed <= system.most_failed {
                 keys.push(key ^ change);
             }

@@ -66,7 +66,13 @@ pub struct Job<'a> {
 const MAX_GUESSES: u64 = 1 << 40;
 
 impl<S: KeySearch> Attack for S {
-    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture> {
+    fn forge(
+        &self,
+        public: &Public,
+        target: &Target,
+        attempts: usize,
+        random: &mut Random,
+    ) -> Vec<Capture> {
         Job::new(&public.scheme, Some(public), random).forge(self, target, attempts)
     }
 
@@ -90,12 +96,15 @@ impl<S: KeySearch> Attack for S {
     fn check(&self) -> Result<(), String> {
         match self.effort().0 {
             1..=MAX_GUESSES => Ok(()),
-            guesses => Err(format!("`guesses` must be from 1 to {MAX_GUESSES}, not {guesses}")),
+            guesses => Err(format!(
+                "`guesses` must be from 1 to {MAX_GUESSES}, not {guesses}"
+            )),
         }
     }
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
-        lacks_helper_data(access, scheme).or_else(|| self.unfit(scheme, &scheme.binding()?.empty_locks()))
+        lacks_helper_data(access, scheme)
+            .or_else(|| self.unfit(scheme, &scheme.binding()?.empty_locks()))
     }
 
     fn learns(&self) -> bool {
@@ -120,24 +129,50 @@ pub(super) fn lacks_helper_data(access: &Access, scheme: &Scheme) -> Option<Stri
 }
 
 /// The locks in what has leaked of one enrolment.
-pub(super) fn leaked_locks<'a>(scheme: &'a Scheme, record: u32, exposure: &Exposure) -> Vec<Lock<'a>> {
+pub(super) fn leaked_locks<'a>(
+    scheme: &'a Scheme,
+    record: u32,
+    exposure: &Exposure,
+) -> Vec<Lock<'a>> {
     let helper = scheme.unsealed(record, exposure).bits;
-    scheme.binding().filter(|_| helper.mask().count_ones() > 0).map_or(Vec::new(), |bind| bind.locks(&helper))
+    scheme
+        .binding()
+        .filter(|_| helper.mask().count_ones() > 0)
+        .map_or(Vec::new(), |bind| bind.locks(&helper))
 }
 
 impl<'a> Job<'a> {
     pub fn new(scheme: &'a Scheme, public: Option<&'a Public>, random: &'a mut Random) -> Self {
-        Self { scheme, public, token: None, random, work: Work::default() }
+        Self {
+            scheme,
+            public,
+            token: None,
+            random,
+            work: Work::default(),
+        }
     }
 
     /// The enrolled bits that a search finds behind one enrolment, in the form of a capture.
-    pub fn run(&mut self, search: &impl KeySearch, record: u32, exposure: &Exposure) -> Option<Template> {
+    pub fn run(
+        &mut self,
+        search: &impl KeySearch,
+        record: u32,
+        exposure: &Exposure,
+    ) -> Option<Template> {
         let scheme = self.scheme;
-        let locks = Some(leaked_locks(scheme, record, exposure)).filter(|locks| !locks.is_empty())?;
+        let locks =
+            Some(leaked_locks(scheme, record, exposure)).filter(|locks| !locks.is_empty())?;
         let found = search.open(&locks, self);
         self.work.opened = found.iter().all(Option::is_some) && locks.iter().all(Lock::can_confirm);
-        let opened = found.into_iter().flatten().reduce(|known, more| known.over(&more));
-        let exposure = Exposure { opened: Some(opened?), token: self.token, ..Exposure::default() };
+        let opened = found
+            .into_iter()
+            .flatten()
+            .reduce(|known, more| known.over(&more));
+        let exposure = Exposure {
+            opened: Some(opened?),
+            token: self.token,
+            ..Exposure::default()
+        };
         Some(scheme.reference_clue(record, &exposure, None)?.bits)
     }
 
@@ -146,10 +181,12 @@ impl<'a> Job<'a> {
     fn filled(&mut self, bits: Template, record: u32, exposure: &Exposure) -> Template {
         let helper = self.scheme.unsealed(record, exposure).bits;
         let is_whole = helper.mask().count_ones() == helper.geometry().bits();
-        match self.public.filter(|_| is_whole && self.scheme.distortion().is_none()) {
-            Some(public) => {
-                bits.over(&Forger::new(public, &[Clue::partial(bits.clone())]).forge(0, self.random))
-            }
+        match self
+            .public
+            .filter(|_| is_whole && self.scheme.distortion().is_none())
+        {
+            Some(public) => bits
+                .over(&Forger::new(public, &[Clue::partial(bits.clone())]).forge(0, self.random)),
             None => bits,
         }
     }
@@ -168,7 +205,16 @@ impl<'a> Job<'a> {
         }
         // Without the hash, a template and its negative are equally likely.
         let guess = guess.unwrap_or_else(|| target.known());
-        let negative = Template::new(guess.geometry(), &!guess.code() & guess.mask(), guess.mask().clone());
-        [guess, negative].into_iter().cycle().take(attempts).map(Into::into).collect()
+        let negative = Template::new(
+            guess.geometry(),
+            &!guess.code() & guess.mask(),
+            guess.mask().clone(),
+        );
+        [guess, negative]
+            .into_iter()
+            .cycle()
+            .take(attempts)
+            .map(Into::into)
+            .collect()
     }
 }

@@ -46,8 +46,9 @@ impl Ties {
                     .into(),
             )
         } else {
-            (lattice.lanes > MOST_LANES)
-                .then(|| format!("this attack handles codes with at most {MOST_LANES} bits in one column"))
+            (lattice.lanes > MOST_LANES).then(|| {
+                format!("this attack handles codes with at most {MOST_LANES} bits in one column")
+            })
         }
     }
 
@@ -57,7 +58,9 @@ impl Ties {
         for eye in 0..eyes.eyes().min(EYES) {
             let sample = lattice.sample(&eyes.capture(eye, 0).template);
             let lines = lines(&sample, 0);
-            let turned: Vec<_> = (0..=2 * REACH).map(|ahead| self::lines(&sample, ahead)).collect();
+            let turned: Vec<_> = (0..=2 * REACH)
+                .map(|ahead| self::lines(&sample, ahead))
+                .collect();
             for (at, (sum, count)) in sums.iter_mut().enumerate() {
                 let (pair, ahead) = (at / turned.len(), at % turned.len());
                 let ([code, mask], [other_code, other_mask]) =
@@ -71,8 +74,16 @@ impl Ties {
             }
         }
         // The padding shrinks what was seen on only a few bits.
-        let correlations = sums.into_iter().map(|(sum, count)| sum as f32 / (count + 64) as f32).collect();
-        let mut ties = Self { lanes, columns, correlations, couplings: Vec::new() };
+        let correlations = sums
+            .into_iter()
+            .map(|(sum, count)| sum as f32 / (count + 64) as f32)
+            .collect();
+        let mut ties = Self {
+            lanes,
+            columns,
+            correlations,
+            couplings: Vec::new(),
+        };
         ties.couplings = (0..lanes).map(|lane| ties.regress(lane)).collect();
         ties
     }
@@ -86,10 +97,15 @@ impl Ties {
     /// left is a coupling: the log-likelihood of a code is about the sum of `coupling * x * y` over pairs.
     fn regress(&self, lane: usize) -> Vec<(usize, isize, f32)> {
         let reach = REACH.min((self.columns - 1) / 2) as isize;
-        let others = (0..self.lanes).flat_map(|other| (-reach..=reach).map(move |ahead| (other, ahead, 0.0)));
-        let mut others: Vec<_> = others.filter(|&(other, ahead, _)| (other, ahead) != (lane, 0)).collect();
-        let targets: Vec<f32> =
-            others.iter().map(|&(other, ahead, _)| self.correlation(lane, other, ahead)).collect();
+        let others = (0..self.lanes)
+            .flat_map(|other| (-reach..=reach).map(move |ahead| (other, ahead, 0.0)));
+        let mut others: Vec<_> = others
+            .filter(|&(other, ahead, _)| (other, ahead) != (lane, 0))
+            .collect();
+        let targets: Vec<f32> = others
+            .iter()
+            .map(|&(other, ahead, _)| self.correlation(lane, other, ahead))
+            .collect();
         let mut left = targets.clone();
         for at in (0..others.len()).cycle().take(SWEEPS * others.len()) {
             let (a, from, weight) = others[at];
@@ -99,8 +115,14 @@ impl Ties {
                 .zip(&others)
                 .for_each(|(left, &(b, to, _))| *left -= step * self.correlation(a, b, to - from));
         }
-        let explained: f32 = others.iter().zip(targets).map(|(&(.., weight), target)| weight * target).sum();
-        others.iter_mut().for_each(|(.., weight)| *weight /= (1.0 - explained).max(RIDGE));
+        let explained: f32 = others
+            .iter()
+            .zip(targets)
+            .map(|(&(.., weight), target)| weight * target)
+            .sum();
+        others
+            .iter_mut()
+            .for_each(|(.., weight)| *weight /= (1.0 - explained).max(RIDGE));
         others.retain(|(.., coupling)| coupling.abs() >= WEAKEST_COUPLING);
         others
     }
@@ -108,17 +130,25 @@ impl Ties {
     /// The places on the lattice that one place is coupled with, and how strongly.
     pub fn neighbours(&self, place: usize) -> impl Iterator<Item = (usize, f32)> + '_ {
         let (column, size) = (place / self.lanes * self.lanes, self.lanes * self.columns);
-        self.couplings[place % self.lanes].iter().map(move |&(lane, ahead, coupling)| {
-            ((column + size + lane).wrapping_add_signed(ahead * self.lanes as isize) % size, coupling)
-        })
+        self.couplings[place % self.lanes]
+            .iter()
+            .map(move |&(lane, ahead, coupling)| {
+                (
+                    (column + size + lane).wrapping_add_signed(ahead * self.lanes as isize) % size,
+                    coupling,
+                )
+            })
     }
 
     /// Each pair once, the most correlated first.
     pub fn pairs(&self) -> Vec<Pair> {
         let mut pairs = Vec::new();
         for (a, b) in (0..self.lanes * self.lanes).map(|at| (at / self.lanes, at % self.lanes)) {
-            let pair =
-                |ahead| Pair { lanes: [a, b], ahead, correlation: self.correlation(a, b, ahead as isize) };
+            let pair = |ahead| Pair {
+                lanes: [a, b],
+                ahead,
+                correlation: self.correlation(a, b, ahead as isize),
+            };
             pairs.extend((usize::from(a >= b)..=REACH.min((self.columns - 1) / 2)).map(pair));
         }
         pairs.sort_by(|a, b| b.correlation.abs().total_cmp(&a.correlation.abs()));
@@ -130,9 +160,13 @@ impl Ties {
 fn lines(sample: &Template, ahead: usize) -> Vec<[Bits; 2]> {
     let (lanes, columns) = (sample.geometry().rows(), sample.geometry().columns());
     let line = |bits: &Bits, lane| {
-        Bits::from_fn(columns, |column| bits.get((column + ahead) % columns * lanes + lane))
+        Bits::from_fn(columns, |column| {
+            bits.get((column + ahead) % columns * lanes + lane)
+        })
     };
-    (0..lanes).map(|lane| [sample.code(), sample.mask()].map(|bits| line(bits, lane))).collect()
+    (0..lanes)
+        .map(|lane| [sample.code(), sample.mask()].map(|bits| line(bits, lane)))
+        .collect()
 }
 
 /// Replaces values by their correlation with each Hadamard word.
@@ -140,7 +174,9 @@ pub fn walsh(values: &mut [f32]) {
     for stage in 0..values.len().ilog2() {
         for run in values.chunks_exact_mut(2 << stage) {
             let (lows, highs) = run.split_at_mut(1 << stage);
-            lows.iter_mut().zip(highs).for_each(|(low, high)| (*low, *high) = (*low + *high, *low - *high));
+            lows.iter_mut()
+                .zip(highs)
+                .for_each(|(low, high)| (*low, *high) = (*low + *high, *low - *high));
         }
     }
 }

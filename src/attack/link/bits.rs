@@ -31,5 +31,9 @@ impl Linker for Bits {
 /// Daugman's normalisation weighs a small overlap of two leaks as little as it deserves.
 pub(super) fn best_aligned(old: &Template, new: &Template, max_shift: usize) -> Option<f64> {
     let comparable = old.geometry() == new.geometry();
-    Some(comparable.then(|| new.compare(old, max_shift, Metric::Daugman))??.score)
+    Some(
+        comparable
+            .then(|| new.compare(old, max_shift, Metric::Daugman))??
+            .score,
+    )
 }

@@ -24,7 +24,11 @@ impl Linker for Keys {
     type Trace = Template;
 
     fn trace(&self, scheme: &Scheme, record: u32, exposure: &Exposure) -> Option<Template> {
-        let random = &mut stream(scheme.setting().public.seed(), "linking by keys", &[record.into()]);
+        let random = &mut stream(
+            scheme.setting().public.seed(),
+            "linking by keys",
+            &[record.into()],
+        );
         let mut job = Job::new(scheme, None, random);
         match unfit(&Statistical::default(), scheme) {
             None => job.run(&Statistical::default(), record, exposure),
@@ -37,8 +41,9 @@ impl Linker for Keys {
     }
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
-        lacks_helper_data(access, scheme)
-            .or_else(|| unfit(&Statistical::default(), scheme).and(unfit(&LinearAlgebra::default(), scheme)))
+        lacks_helper_data(access, scheme).or_else(|| {
+            unfit(&Statistical::default(), scheme).and(unfit(&LinearAlgebra::default(), scheme))
+        })
     }
 
     fn cost(&self, _: &Scheme) -> f64 {

@@ -43,7 +43,9 @@ impl Linker for Masks {
             .unwrap_or_else(|| scheme.unsealed(record, exposure));
         let (geometry, valid) = (clue.bits.geometry(), clue.bits.mask());
         let masked = match self.by {
-            Likeness::Speckle => &clue.occluded & &!&patches(&clue.occluded, valid, geometry.column_bits()),
+            Likeness::Speckle => {
+                &clue.occluded & &!&patches(&clue.occluded, valid, geometry.column_bits())
+            }
             Likeness::Outline | Likeness::Area => clue.occluded.clone(),
         };
         let known = valid | &masked;
@@ -55,8 +57,10 @@ impl Linker for Masks {
         match self.by {
             _ if old.geometry() != new.geometry() => None,
             Likeness::Speckle => {
-                let each = shifts(max_shift).filter_map(|shift| correlation(old, &new.rolled(shift)));
-                each.map(|correlation| (1.0 - correlation) / 2.0).min_by(f64::total_cmp)
+                let each =
+                    shifts(max_shift).filter_map(|shift| correlation(old, &new.rolled(shift)));
+                each.map(|correlation| (1.0 - correlation) / 2.0)
+                    .min_by(f64::total_cmp)
             }
             Likeness::Outline => Some(new.compare(old, max_shift, Metric::Hamming)?.score),
             Likeness::Area => Some((share_of_ones(old) - share_of_ones(new)).abs()),
@@ -64,7 +68,9 @@ impl Linker for Masks {
     }
 
     fn candidates() -> Vec<Self> {
-        [Likeness::Speckle, Likeness::Outline, Likeness::Area].map(|by| Self { by }).into()
+        [Likeness::Speckle, Likeness::Outline, Likeness::Area]
+            .map(|by| Self { by })
+            .into()
     }
 }
 
@@ -75,14 +81,21 @@ fn committed(scheme: &Scheme, record: u32, exposure: &Exposure) -> Option<Clue> 
     let size = lattice.geometry.bits();
     let used = Bits::from_indices(size, locks.iter().flat_map(Lock::sites));
     let occluded = &Bits::from_indices(size, lattice.sites.iter().copied()) & &!&used;
-    Some(Clue { occluded, ..Clue::partial(Template::new(lattice.geometry, Bits::zeros(size), used)) })
+    Some(Clue {
+        occluded,
+        ..Clue::partial(Template::new(lattice.geometry, Bits::zeros(size), used))
+    })
 }
 
 fn patches(masked: &Bits, valid: &Bits, column_bits: usize) -> Bits {
-    let density = masked.count_ones() as f64 / (masked.count_ones() + valid.count_ones() + 1) as f64;
-    let run = (libm::log(SELDOM) / libm::log(density)).clamp(*PATCH_COLUMNS.start(), *PATCH_COLUMNS.end());
+    let density =
+        masked.count_ones() as f64 / (masked.count_ones() + valid.count_ones() + 1) as f64;
+    let run = (libm::log(SELDOM) / libm::log(density))
+        .clamp(*PATCH_COLUMNS.start(), *PATCH_COLUMNS.end());
     let steps = (1..run as isize).map(|columns| columns * column_bits as isize);
-    let ends = steps.clone().fold(masked.clone(), |ends, by| &ends & &masked.rotated(by));
+    let ends = steps
+        .clone()
+        .fold(masked.clone(), |ends, by| &ends & &masked.rotated(by));
     steps.fold(ends.clone(), |patches, by| &patches | &ends.rotated(-by))
 }
 
@@ -94,7 +107,8 @@ fn share_of_ones(template: &Template) -> f64 {
 pub(super) fn correlation(a: &Template, b: &Template) -> Option<f64> {
     let valid = a.mask() & b.mask();
     let (in_a, in_b) = (a.code() & &valid, b.code() & &valid);
-    let [all, a, b, both] = [&valid, &in_a, &in_b, &(&in_a & &in_b)].map(|bits| bits.count_ones() as f64);
+    let [all, a, b, both] =
+        [&valid, &in_a, &in_b, &(&in_a & &in_b)].map(|bits| bits.count_ones() as f64);
     let spread = (a * (all - a) * b * (all - b)).sqrt();
     (spread > 0.0).then(|| (all * both - a * b) / spread)
 }

@@ -130,20 +130,37 @@ impl Default for Linking {
     }
 }
 
-fn distances(linker: &impl Linker, scheme: &Scheme, leaked: &Enrolments, pairs: &[[u32; 2]]) -> Distances {
+fn distances(
+    linker: &impl Linker,
+    scheme: &Scheme,
+    leaked: &Enrolments,
+    pairs: &[[u32; 2]],
+) -> Distances {
     let traces: BTreeMap<_, _> = leaked
         .iter()
-        .map(|(&record, both)| (record, both.map(|exposure| linker.trace(scheme, record, exposure))))
+        .map(|(&record, both)| {
+            (
+                record,
+                both.map(|exposure| linker.trace(scheme, record, exposure)),
+            )
+        })
         .collect();
     let distance = |[old, new]: &[u32; 2]| {
-        let both = traces.get(old)?[0].as_ref().zip(traces.get(new)?[1].as_ref());
-        Some(both.and_then(|(old, new)| linker.distance(scheme, old, new)).unwrap_or(f64::INFINITY))
+        let both = traces.get(old)?[0]
+            .as_ref()
+            .zip(traces.get(new)?[1].as_ref());
+        Some(
+            both.and_then(|(old, new)| linker.distance(scheme, old, new))
+                .unwrap_or(f64::INFINITY),
+        )
     };
     Distances(pairs.iter().map(distance).collect())
 }
 
 impl Hash for Distances {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.iter().for_each(|distance| distance.map(f64::to_bits).hash(state));
+        self.0
+            .iter()
+            .for_each(|distance| distance.map(f64::to_bits).hash(state));
     }
 }

@@ -21,8 +21,13 @@ impl Linker for Overlap {
     type Trace = (usize, Vec<Vec<u16>>);
 
     fn trace(&self, scheme: &Scheme, record: u32, exposure: &Exposure) -> Option<Self::Trace> {
-        let Lock::Points(vault) = leaked_locks(scheme, record, exposure).pop()? else { return None };
-        let words = vault.words.iter().map(|points| points.iter().map(|&(word, _)| word).collect());
+        let Lock::Points(vault) = leaked_locks(scheme, record, exposure).pop()? else {
+            return None;
+        };
+        let words = vault
+            .words
+            .iter()
+            .map(|points| points.iter().map(|&(word, _)| word).collect());
         Some((vault.places(0).count(), words.collect()))
     }
 
@@ -33,8 +38,8 @@ impl Linker for Overlap {
         (_, new): &Self::Trace,
     ) -> Option<f64> {
         let surprise = |shift: isize| {
-            let turn =
-                (shift * (Lattice::LANES / word_bits) as isize).rem_euclid(new.len() as isize) as usize;
+            let turn = (shift * (Lattice::LANES / word_bits) as isize)
+                .rem_euclid(new.len() as isize) as usize;
             let (mut pairs, mut shared) = (0, 0);
             for (old, new) in old.iter().zip(new[turn..].iter().chain(new)) {
                 pairs += old.len() * new.len();
@@ -43,13 +48,18 @@ impl Linker for Overlap {
             let expected = pairs as f64 / f64::from(1 << word_bits);
             (pairs > 0).then(|| (shared as f64 - expected) / expected.sqrt())
         };
-        let best = shifts(scheme.setting().max_shift).filter_map(surprise).max_by(f64::total_cmp)?;
+        let best = shifts(scheme.setting().max_shift)
+            .filter_map(surprise)
+            .max_by(f64::total_cmp)?;
         Some((0.5 - best / (2.0 * SURE)).clamp(0.0, 1.0))
     }
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
-        lacks_helper_data(access, scheme)
-            .or_else(|| scheme.binding()?.empty_locks()[0].offset().map(|_| "this scheme is no vault".into()))
+        lacks_helper_data(access, scheme).or_else(|| {
+            scheme.binding()?.empty_locks()[0]
+                .offset()
+                .map(|_| "this scheme is no vault".into())
+        })
     }
 
     fn cost(&self, scheme: &Scheme) -> f64 {

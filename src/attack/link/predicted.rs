@@ -30,8 +30,15 @@ impl Linker for Predicted {
     }
 
     fn distance(&self, scheme: &Scheme, old: &Prediction, new: &Prediction) -> Option<f64> {
-        let reach = scheme.setting().max_shift.min(old.0.geometry().columns() / 2);
-        let best = old.0.lagged_dots(&new.0, reach).into_iter().max_by(f32::total_cmp)?;
+        let reach = scheme
+            .setting()
+            .max_shift
+            .min(old.0.geometry().columns() / 2);
+        let best = old
+            .0
+            .lagged_dots(&new.0, reach)
+            .into_iter()
+            .max_by(f32::total_cmp)?;
         Some(f64::from((1.0 - best) / 2.0).max(0.0))
     }
 

@@ -17,7 +17,9 @@ impl Linker for Residue {
     type Trace = Template;
 
     fn trace(&self, scheme: &Scheme, record: u32, exposure: &Exposure) -> Option<Template> {
-        scheme.distortion()?.residue(&scheme.compared_clue(record, exposure).bits)
+        scheme
+            .distortion()?
+            .residue(&scheme.compared_clue(record, exposure).bits)
     }
 
     fn distance(&self, _: &Scheme, old: &Template, new: &Template) -> Option<f64> {
@@ -25,8 +27,11 @@ impl Linker for Residue {
     }
 
     fn objection(&self, _: &Access, scheme: &Scheme) -> Option<String> {
-        let residue =
-            scheme.distortion().and_then(|distort| distort.residue(&Template::blank(scheme.compared())));
-        residue.is_none().then(|| "no pattern is known that this scheme keeps under every token".into())
+        let residue = scheme
+            .distortion()
+            .and_then(|distort| distort.residue(&Template::blank(scheme.compared())));
+        residue
+            .is_none()
+            .then(|| "no pattern is known that this scheme keeps under every token".into())
     }
 }

@@ -29,8 +29,19 @@ impl Linker for Tokens {
         Some((reference, scheme.prepare(&probe, Some(common))))
     }
 
-    fn distance(&self, scheme: &Scheme, (old, _): &Self::Trace, (_, new): &Self::Trace) -> Option<f64> {
-        Some(old.count(new.laid_out()).best(scheme.metric(Metric::Daugman), scheme.compared().bits(), 0)[0])
+    fn distance(
+        &self,
+        scheme: &Scheme,
+        (old, _): &Self::Trace,
+        (_, new): &Self::Trace,
+    ) -> Option<f64> {
+        Some(
+            old.count(new.laid_out()).best(
+                scheme.metric(Metric::Daugman),
+                scheme.compared().bits(),
+                0,
+            )[0],
+        )
     }
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {

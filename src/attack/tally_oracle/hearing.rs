@@ -29,17 +29,29 @@ impl Hearing {
         let mut sources: Vec<_> = reply.counts.keys().filter_map(placed).collect();
         if sources.len() < scheme.terms().silos && reply.total.is_some() {
             let all = Bits::ones(geometry.bits());
-            sources = vec![(None, Coverage { positions: all.clone(), reach: all })];
+            sources = vec![(
+                None,
+                Coverage {
+                    positions: all.clone(),
+                    reach: all,
+                },
+            )];
         }
         if sources.is_empty() {
             return None;
         }
         let is_plain = scheme.distortion().is_none();
-        let regression =
-            (is_plain && sources.len() == 1 && reply.total.is_some()).then(|| Regression::new(public));
+        let regression = (is_plain && sources.len() == 1 && reply.total.is_some())
+            .then(|| Regression::new(public));
         let coverages = sources.iter().map(|(_, coverage)| coverage);
         let solver = Solver::new(geometry, coverages, is_plain);
-        Some(Self { sources, solver, regression, leaning: vec![0.0; geometry.bits()], counts: 0 })
+        Some(Self {
+            sources,
+            solver,
+            regression,
+            leaning: vec![0.0; geometry.bits()],
+            counts: 0,
+        })
     }
 
     /// Takes the counts of a probe, given at each alignment.
@@ -47,18 +59,33 @@ impl Hearing {
         for (source, (piece, Coverage { positions, reach })) in self.sources.iter().enumerate() {
             let counts: Option<&Counts> =
                 piece.map_or(reply.total.as_ref(), |piece| reply.counts.get(&piece));
-            let Some(counts) = counts.filter(|counts| counts.alignments() == views.len()) else { continue };
+            let Some(counts) = counts.filter(|counts| counts.alignments() == views.len()) else {
+                continue;
+            };
             for ((alignment, view), shift) in views.iter().enumerate().zip(shifts(views.len())) {
-                let turn =
-                    if positions == reach { 0 } else { shift * view.geometry().column_bits() as isize };
-                let (probe, count) = (view.restricted(&positions.rotated(turn)), counts.get(0, alignment));
+                let turn = if positions == reach {
+                    0
+                } else {
+                    shift * view.geometry().column_bits() as isize
+                };
+                let (probe, count) = (
+                    view.restricted(&positions.rotated(turn)),
+                    counts.get(0, alignment),
+                );
                 self.solver.add(source, &probe, count);
-                if let Some(regression) = self.regression.as_mut().filter(|_| self.counts < MEMORY) {
+                if let Some(regression) = self.regression.as_mut().filter(|_| self.counts < MEMORY)
+                {
                     regression.learn(&probe, agreement(count) as f32);
                     self.counts += 1;
                 } else if !is_guess && self.regression.is_none() {
                     let weight = agreement(count) as f32 / probe.mask().count_ones().max(1) as f32;
-                    let lean = |at| self.leaning[at] += if probe.code().get(at) { weight } else { -weight };
+                    let lean = |at| {
+                        self.leaning[at] += if probe.code().get(at) {
+                            weight
+                        } else {
+                            -weight
+                        }
+                    };
                     probe.mask().indices().for_each(lean);
                     self.counts += 1;
                 }
@@ -69,7 +96,12 @@ impl Hearing {
 
     /// What is solved, and a guess at the other bits that counts cover.
     pub fn estimate(&self, public: &Public) -> Template {
-        let Solver { known, solved, watched, .. } = &self.solver;
+        let Solver {
+            known,
+            solved,
+            watched,
+            ..
+        } = &self.solver;
         if let Some(regression) = &self.regression {
             return known.over(&regression.best().restricted(&!solved));
         }
@@ -78,6 +110,10 @@ impl Hearing {
         if public.scheme.distortion().is_none() {
             leaning = Texture::of(public.eyes()).covariance.with(&leaning);
         }
-        known.over(&Template::new(geometry, leaning.bits(|cell| cell > 0.0), watched & &!solved))
+        known.over(&Template::new(
+            geometry,
+            leaning.bits(|cell| cell > 0.0),
+            watched & &!solved,
+        ))
     }
 }

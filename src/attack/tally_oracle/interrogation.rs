@@ -34,8 +34,12 @@ enum State {
 
 impl Interrogation {
     pub fn new(public: &Public, target: &Target, start: Capture, random: Random) -> Self {
-        let (public, target, query, state) =
-            (public.clone(), target.clone(), start.clone(), State::Listening);
+        let (public, target, query, state) = (
+            public.clone(),
+            target.clone(),
+            start.clone(),
+            State::Listening,
+        );
         Self {
             public,
             target,
@@ -52,13 +56,20 @@ impl Interrogation {
     /// What can be done with the kind of reply that the taps give.
     fn take_stock(&self, reply: &Reply) -> State {
         let (scheme, nothing) = (&self.public.scheme, Exposure::default());
-        let exposure = reply.version.and_then(|version| self.target.knowledge.references.get(&version));
+        let exposure = reply
+            .version
+            .and_then(|version| self.target.knowledge.references.get(&version));
         let exposure = exposure.unwrap_or(&nothing);
         if let Some(opened) = &exposure.opened {
-            return State::Over(Some(capture_for(&self.public, &self.target, opened.clone())));
+            return State::Over(Some(capture_for(
+                &self.public,
+                &self.target,
+                opened.clone(),
+            )));
         }
         let clue = scheme.reference_clue(self.target.record, exposure, self.target.token);
-        let is_whole = |clue: &Clue| (clue.bits.mask() | &clue.occluded).count_ones() == clue.occluded.len();
+        let is_whole =
+            |clue: &Clue| (clue.bits.mask() | &clue.occluded).count_ones() == clue.occluded.len();
         if let Some(clue) = clue.filter(|clue| is_whole(clue) && !scheme.reads_responses()) {
             return State::Over(Some(clue.bits.into()));
         }
@@ -72,7 +83,8 @@ impl Interrogation {
             State::Over(Some(reference)) => return reference.clone(),
             State::Over(None) => Template::blank(self.public.geometry()),
             State::Solving(hearing) => {
-                let estimate = capture_for(&self.public, &self.target, hearing.estimate(&self.public));
+                let estimate =
+                    capture_for(&self.public, &self.target, hearing.estimate(&self.public));
                 let watched = &hearing.solver.watched;
                 if watched.count_ones() == watched.len() || estimate.response.is_some() {
                     return estimate;
@@ -81,19 +93,26 @@ impl Interrogation {
             }
         };
         let mut target = self.target.clone();
-        target.clues.splice(..0, (bits.mask().count_ones() > 0).then(|| Clue::partial(bits.clone())));
-        bits.over(&Learned {}.forge(&self.public, &target, 1, &mut self.random)[0].template).into()
+        target.clues.splice(
+            ..0,
+            (bits.mask().count_ones() > 0).then(|| Clue::partial(bits.clone())),
+        );
+        bits.over(&Learned {}.forge(&self.public, &target, 1, &mut self.random)[0].template)
+            .into()
     }
 }
 
 impl Search for Interrogation {
     fn ask(&mut self) -> Option<Capture> {
         let scheme = &self.public.scheme;
-        let (geometry, terms, lockout) =
-            (scheme.compared(), scheme.terms(), scheme.setting().defences.lockout);
+        let (geometry, terms, lockout) = (
+            scheme.compared(),
+            scheme.terms(),
+            scheme.setting().defences.lockout,
+        );
         // Only an accepted probe clears the failures, so the last query before a lockout is a guess.
-        let needs_way_in =
-            self.passed.is_none() && lockout.is_some_and(|limit| self.failures_in_a_row + 2 >= limit);
+        let needs_way_in = self.passed.is_none()
+            && lockout.is_some_and(|limit| self.failures_in_a_row + 2 >= limit);
         let enough = geometry.bits() / BITS_PER_FIRST_COUNT;
         let (all, random) = (Bits::ones(geometry.bits()), &mut self.random);
         let mut noise = |mask| Template::new(geometry, Bits::random(geometry.bits(), random), mask);
@@ -107,7 +126,11 @@ impl Search for Interrogation {
                 _ if needs_way_in && hearing.counts >= enough => (self.estimate(), true),
                 regression => {
                     let is_scouting = regression.is_none() && hearing.counts < enough;
-                    let probe = noise(if is_scouting { all } else { hearing.solver.stage().clone() });
+                    let probe = noise(if is_scouting {
+                        all
+                    } else {
+                        hearing.solver.stage().clone()
+                    });
                     (capture_for(&self.public, &self.target, probe), false)
                 }
             },
@@ -118,7 +141,11 @@ impl Search for Interrogation {
     }
 
     fn hear(&mut self, reply: &Reply, target: &Target) {
-        self.failures_in_a_row = if reply.accepted { 0 } else { self.failures_in_a_row + 1 };
+        self.failures_in_a_row = if reply.accepted {
+            0
+        } else {
+            self.failures_in_a_row + 1
+        };
         if reply.accepted {
             self.passed = Some(self.query.clone());
         }
@@ -129,7 +156,11 @@ impl Search for Interrogation {
         if let State::Solving(hearing) = &mut self.state {
             let scheme = &self.public.scheme;
             let sent = Batch::captured([self.query.clone()], scheme.setting().max_shift);
-            hearing.take(reply, &scheme.prepare(&sent, self.target.token).alignments(0), self.guessing);
+            hearing.take(
+                reply,
+                &scheme.prepare(&sent, self.target.token).alignments(0),
+                self.guessing,
+            );
         }
     }
 
@@ -139,7 +170,10 @@ impl Search for Interrogation {
             _ => true,
         };
         // A rough guess is no reason to give up a probe that is known to pass.
-        self.passed.take().filter(|_| !is_solved).unwrap_or_else(|| self.estimate())
+        self.passed
+            .take()
+            .filter(|_| !is_solved)
+            .unwrap_or_else(|| self.estimate())
     }
 }
 

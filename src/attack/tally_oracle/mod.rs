@@ -28,7 +28,13 @@ impl Default for TallyOracle {
 }
 
 impl Attack for TallyOracle {
-    fn forge(&self, public: &Public, target: &Target, attempts: usize, random: &mut Random) -> Vec<Capture> {
+    fn forge(
+        &self,
+        public: &Public,
+        target: &Target,
+        attempts: usize,
+        random: &mut Random,
+    ) -> Vec<Capture> {
         Learned {}.forge(public, target, attempts, random)
     }
 
@@ -40,7 +46,11 @@ impl Attack for TallyOracle {
         let terms = scheme.terms();
         let objection = if scheme.binding().is_some() {
             "key binding counts no bits, and the tally sees only its helper data"
-        } else if !terms.joins && scheme.distortion().is_some_and(|distort| !can_steer(distort)) {
+        } else if !terms.joins
+            && scheme
+                .distortion()
+                .is_some_and(|distort| !can_steer(distort))
+        {
             "no probe is rewritten into the bits that it would need to ask about; try `HillClimb()`"
         } else if access.tally_tapped || access.silos_tapped == terms.silos {
             return None;
@@ -90,8 +100,14 @@ impl Attack for TallyOracle {
 /// Whether a capture can be found that the distortion turns into mostly the bits that were asked for.
 fn can_steer(distort: &dyn Distort) -> bool {
     let (geometry, random) = (distort.geometry(), &mut stream(0, "steering", &[]));
-    let wanted = Template::new(geometry, Bits::random(geometry.bits(), random), Bits::ones(geometry.bits()));
+    let wanted = Template::new(
+        geometry,
+        Bits::random(geometry.bits(), random),
+        Bits::ones(geometry.bits()),
+    );
     let token = Secret::draw(random);
-    let count = distort.reference(&distort.preimage(&wanted, token), token).count(&wanted);
+    let count = distort
+        .reference(&distort.preimage(&wanted, token), token)
+        .count(&wanted);
     3 * count.differing < count.valid
 }

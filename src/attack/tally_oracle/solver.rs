@@ -41,11 +41,25 @@ impl Solver {
             watched = &watched | reach;
         }
         let region_of = sources
-            .map(|source| regions.iter().position(|region| overlap(region, &source.reach)).unwrap_or(0))
+            .map(|source| {
+                regions
+                    .iter()
+                    .position(|region| overlap(region, &source.reach))
+                    .unwrap_or(0)
+            })
             .collect();
         let (known, solved, stage) = (Template::blank(geometry), none.clone(), none);
         let equations = Vec::new();
-        let mut solver = Self { known, solved, watched, regions, region_of, stage, equations, keeps_lines };
+        let mut solver = Self {
+            known,
+            solved,
+            watched,
+            regions,
+            region_of,
+            stage,
+            equations,
+            keeps_lines,
+        };
         solver.next_stage();
         solver
     }
@@ -82,17 +96,30 @@ impl Solver {
     /// Takes every line for which each region has room.
     fn next_stage(&mut self) {
         let geometry = self.known.geometry();
-        let (lines, open) = (if self.keeps_lines { geometry.column_bits() } else { 1 }, !&self.solved);
+        let (lines, open) = (
+            if self.keeps_lines {
+                geometry.column_bits()
+            } else {
+                1
+            },
+            !&self.solved,
+        );
         let mut sizes = vec![vec![0; self.regions.len()]; lines];
         for (number, region) in self.regions.iter().enumerate() {
-            (region & &open).indices().for_each(|at| sizes[at % lines][number] += 1);
+            (region & &open)
+                .indices()
+                .for_each(|at| sizes[at % lines][number] += 1);
         }
         let mut taken = vec![0; self.regions.len()];
         let take = |sizes: &Vec<usize>| {
-            let has_room =
-                |(&taken, &size): (&usize, &usize)| taken * size == 0 || taken + size <= MOST_UNKNOWNS;
+            let has_room = |(&taken, &size): (&usize, &usize)| {
+                taken * size == 0 || taken + size <= MOST_UNKNOWNS
+            };
             let fits = taken.iter().zip(sizes).all(has_room);
-            taken.iter_mut().zip(sizes).for_each(|(taken, size)| *taken += usize::from(fits) * size);
+            taken
+                .iter_mut()
+                .zip(sizes)
+                .for_each(|(taken, size)| *taken += usize::from(fits) * size);
             fits && sizes.iter().any(|&size| size > 0)
         };
         let chosen: Vec<bool> = sizes.iter().map(take).collect();

@@ -16,7 +16,11 @@ pub(super) struct Equations {
 
 impl Equations {
     pub fn new(unknowns: Vec<usize>) -> Self {
-        Self { rows: vec![None; unknowns.len()], unknowns, rank: 0 }
+        Self {
+            rows: vec![None; unknowns.len()],
+            unknowns,
+            rank: 0,
+        }
     }
 
     pub fn is_determined(&self) -> bool {
@@ -28,7 +32,10 @@ impl Equations {
         let pack = |unknowns: &[usize]| {
             let bits = unknowns.iter().rev().map(|&at| probe.get(at));
             bits.fold((0, 0), |(plus, minus), bit| {
-                (plus << 1 | u64::from(bit == Some(true)), minus << 1 | u64::from(bit == Some(false)))
+                (
+                    plus << 1 | u64::from(bit == Some(true)),
+                    minus << 1 | u64::from(bit == Some(false)),
+                )
             })
         };
         let mut words: Vec<Word> = self.unknowns.chunks(64).map(pack).collect();
@@ -37,7 +44,9 @@ impl Equations {
                 let bit = (words[word].0 | words[word].1).trailing_zeros() as usize;
                 // Scaling by -1 swaps the two halves of a word.
                 if words[word].0 >> bit & 1 == 0 {
-                    words[word..].iter_mut().for_each(|word| *word = (word.1, word.0));
+                    words[word..]
+                        .iter_mut()
+                        .for_each(|word| *word = (word.1, word.0));
                     sum = -sum;
                 }
                 let Some((pivot, pivot_sum)) = &self.rows[64 * word + bit] else {
@@ -45,7 +54,10 @@ impl Equations {
                     self.rank += 1;
                     return;
                 };
-                words[word..].iter_mut().zip(pivot).for_each(|(own, &other)| *own = subtract(*own, other));
+                words[word..]
+                    .iter_mut()
+                    .zip(pivot)
+                    .for_each(|(own, &other)| *own = subtract(*own, other));
                 sum -= pivot_sum;
             }
         }
@@ -56,13 +68,22 @@ impl Equations {
         let mut values: Vec<Word> = vec![(0, 0); self.unknowns.len().div_ceil(64)];
         let solve = |(at, row): (usize, &Option<(Vec<Word>, i64)>)| {
             let (words, sum) = row.as_ref()?;
-            let later: i64 = words.iter().zip(&values[at / 64..]).map(|(&a, &b)| dot(a, b)).sum();
+            let later: i64 = words
+                .iter()
+                .zip(&values[at / 64..])
+                .map(|(&a, &b)| dot(a, b))
+                .sum();
             let value = [None, Some(true), Some(false)][(sum - later).rem_euclid(3) as usize];
             values[at / 64].0 |= u64::from(value == Some(true)) << (at % 64);
             values[at / 64].1 |= u64::from(value == Some(false)) << (at % 64);
             Some((self.unknowns[at], value))
         };
-        self.rows.iter().enumerate().rev().filter_map(solve).collect()
+        self.rows
+            .iter()
+            .enumerate()
+            .rev()
+            .filter_map(solve)
+            .collect()
     }
 }
 
@@ -72,5 +93,6 @@ fn subtract(a: Word, b: Word) -> Word {
 }
 
 fn dot(a: Word, b: Word) -> i64 {
-    i64::from((a.0 & b.0 | a.1 & b.1).count_ones()) - i64::from((a.0 & b.1 | a.1 & b.0).count_ones())
+    i64::from((a.0 & b.0 | a.1 & b.1).count_ones())
+        - i64::from((a.0 & b.1 | a.1 & b.0).count_ones())
 }

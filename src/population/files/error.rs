@@ -14,7 +14,8 @@ pub struct LoadError {
     problem: Box<Problem>,
 }
 
-pub(super) const USE_MANIFEST: &str = "list the files in a CSV manifest with the columns `path` and `eye`";
+pub(super) const USE_MANIFEST: &str =
+    "list the files in a CSV manifest with the columns `path` and `eye`";
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Problem {
@@ -26,21 +27,31 @@ pub(super) enum Problem {
     Damaged(String),
     #[error("it holds no template; expected {0}")]
     Foreign(&'static str),
-    #[error("no row heads the columns `path` and `eye`; add a header with both to make it a manifest")]
+    #[error(
+        "no row heads the columns `path` and `eye`; add a header with both to make it a manifest"
+    )]
     NoHeader,
     #[error("it has no `{0}`; save both the code and its mask, even if every bit is valid")]
     Missing(&'static str),
     #[error("`{name}` holds the value {value}; save it with only 0 and 1, one bit to an element")]
     NotBinary { name: &'static str, value: f64 },
     #[error("{what} is over the limit of {limit}; {way_out}")]
-    TooLarge { what: String, limit: String, way_out: &'static str },
+    TooLarge {
+        what: String,
+        limit: String,
+        way_out: &'static str,
+    },
     #[error("{0}; check the order of the axes")]
     Geometry(#[from] GeometryError),
     #[error(
         "its templates are {found}, but those of {} are {expected}; keep each geometry in a folder of its own",
         first.display()
     )]
-    MixedGeometry { found: Geometry, expected: Geometry, first: PathBuf },
+    MixedGeometry {
+        found: Geometry,
+        expected: Geometry,
+        first: PathBuf,
+    },
     #[error("line {0}: {1}")]
     Line(u64, Box<Problem>),
     #[error("{cause}; {way_out}")]
@@ -49,7 +60,10 @@ pub(super) enum Problem {
 
 impl Problem {
     pub fn new(cause: impl Into<String>, way_out: impl Into<String>) -> Self {
-        Self::Unusable { cause: cause.into(), way_out: way_out.into() }
+        Self::Unusable {
+            cause: cause.into(),
+            way_out: way_out.into(),
+        }
     }
 
     pub fn damaged(detail: impl ToString) -> Self {
@@ -61,7 +75,10 @@ impl Problem {
     }
 
     pub fn at(self, path: &Path) -> LoadError {
-        LoadError { path: path.into(), problem: Box::new(self) }
+        LoadError {
+            path: path.into(),
+            problem: Box::new(self),
+        }
     }
 }
 

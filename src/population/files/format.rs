@@ -38,7 +38,10 @@ pub(super) struct Item {
 
 impl From<Template> for Item {
     fn from(template: Template) -> Self {
-        Self { eye: None, capture: Ok(template.into()) }
+        Self {
+            eye: None,
+            capture: Ok(template.into()),
+        }
     }
 }
 
@@ -57,11 +60,15 @@ impl Format {
     /// The format of a file that the user named, which must exist.
     pub fn of_named(path: &Path) -> Result<Self, Problem> {
         if !fs::metadata(path)?.is_file() {
-            return Err(Problem::new("it is not a plain file", "name a template file or an image"));
+            return Err(Problem::new(
+                "it is not a plain file",
+                "name a template file or an image",
+            ));
         }
         Self::of(path).ok_or_else(|| {
             let images = image::EXTENSIONS.join(", .");
-            let known = format!("use .npz, .mat, .json, .ndjson, a .csv manifest or an image (.{images})");
+            let known =
+                format!("use .npz, .mat, .json, .ndjson, a .csv manifest or an image (.{images})");
             Problem::new("its extension is not that of a known format", known)
         })
     }
@@ -73,7 +80,9 @@ impl Format {
             Self::Mat => Ok(vec![mat::parse(&read_whole(path)?)?.into()]),
             Self::Json => json::parse(&read_text(path)?),
             Self::Ndjson => json::read_lines(decoded(open(path, MAX_UNPACKED_BYTES)?)),
-            Self::Image | Self::Manifest => Err(Problem::Foreign("a .npz, .mat, .json or .ndjson file")),
+            Self::Image | Self::Manifest => {
+                Err(Problem::Foreign("a .npz, .mat, .json or .ndjson file"))
+            }
         }
     }
 }
@@ -82,7 +91,10 @@ pub(super) fn check_bytes(what: &str, bytes: u64, limit: u64) -> Result<(), Prob
     if bytes <= limit {
         return Ok(());
     }
-    let (what, limit) = (format!("{what} ({} MiB)", bytes.div_ceil(1 << 20)), format!("{} MiB", limit >> 20));
+    let (what, limit) = (
+        format!("{what} ({} MiB)", bytes.div_ceil(1 << 20)),
+        format!("{} MiB", limit >> 20),
+    );
     Err(Problem::TooLarge {
         what,
         limit,
@@ -94,7 +106,10 @@ pub(super) fn check_count(templates: u64) -> Result<(), Problem> {
     if templates <= MAX_TEMPLATES {
         return Ok(());
     }
-    let (what, limit) = (format!("the number of templates ({templates})"), MAX_TEMPLATES.to_string());
+    let (what, limit) = (
+        format!("the number of templates ({templates})"),
+        MAX_TEMPLATES.to_string(),
+    );
     Err(Problem::TooLarge {
         what,
         limit,

@@ -42,26 +42,47 @@ impl Listing {
             match Format::of_named(path).at(path)? {
                 Format::Manifest => Self::manifest(path, manifest::read(path).at(path)?),
                 format => {
-                    let entries = vec![Entry { path: path.into(), format, eye: None }];
-                    Self { origin: Origin::File, entries, strays: Vec::new() }
+                    let entries = vec![Entry {
+                        path: path.into(),
+                        format,
+                        eye: None,
+                    }];
+                    Self {
+                        origin: Origin::File,
+                        entries,
+                        strays: Vec::new(),
+                    }
                 }
             }
         };
-        listing.entries.sort_by(|a, b| compare_path(&a.path, &b.path));
+        listing
+            .entries
+            .sort_by(|a, b| compare_path(&a.path, &b.path));
         Ok(listing)
     }
 
     fn manifest(path: &Path, rows: Vec<manifest::Row>) -> Self {
-        let entries =
-            rows.into_iter().map(|row| Entry { path: row.path, format: row.format, eye: Some(row.eye) });
-        Self { origin: Origin::Manifest(path.into()), entries: entries.collect(), strays: Vec::new() }
+        let entries = rows.into_iter().map(|row| Entry {
+            path: row.path,
+            format: row.format,
+            eye: Some(row.eye),
+        });
+        Self {
+            origin: Origin::Manifest(path.into()),
+            entries: entries.collect(),
+            strays: Vec::new(),
+        }
     }
 
     fn folder(root: &Path) -> Result<Self, LoadError> {
         let (files, mut strays) = walk(root)?;
         if let Some(mut listing) = Self::manifest_among(root, &files)? {
             let real = |path: &PathBuf| fs::canonicalize(path).ok();
-            let mut used: BTreeSet<_> = listing.entries.iter().map(|entry| real(&entry.path)).collect();
+            let mut used: BTreeSet<_> = listing
+                .entries
+                .iter()
+                .map(|entry| real(&entry.path))
+                .collect();
             if let Origin::Manifest(path) = &listing.origin {
                 used.insert(real(path));
             }
@@ -73,27 +94,44 @@ impl Listing {
         for path in files {
             match Format::of(&path) {
                 None | Some(Format::Manifest) => strays.push(path),
-                Some(format) => entries.push(Entry { path, format, eye: None }),
+                Some(format) => entries.push(Entry {
+                    path,
+                    format,
+                    eye: None,
+                }),
             }
         }
-        Ok(Self { origin: Origin::Folder, entries, strays })
+        Ok(Self {
+            origin: Origin::Folder,
+            entries,
+            strays,
+        })
     }
 
     /// The manifest at the top of the folder, if there is one.
     fn manifest_among(root: &Path, files: &[PathBuf]) -> Result<Option<Self>, LoadError> {
-        let is_table =
-            |path: &&PathBuf| path.parent() == Some(root) && Format::of(path) == Some(Format::Manifest);
+        let is_table = |path: &&PathBuf| {
+            path.parent() == Some(root) && Format::of(path) == Some(Format::Manifest)
+        };
         let mut tables: Vec<_> = files.iter().filter(is_table).collect();
         tables.sort();
         let mut found: Option<(&PathBuf, _)> = None;
         for path in tables {
-            let meant = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("manifest.csv"));
+            let meant = path
+                .file_name()
+                .is_some_and(|name| name.eq_ignore_ascii_case("manifest.csv"));
             match (manifest::read(path), &found) {
                 (Err(Problem::NoHeader | Problem::TooLarge { .. }), _) if !meant => {}
                 (rows, None) => found = Some((path, rows.at(path)?)),
                 (_, Some((first, _))) => {
-                    let cause = format!("both {} and {} are manifests", first.display(), path.display());
-                    return Err(Problem::new(cause, "name the one to use instead of the folder").at(root));
+                    let cause = format!(
+                        "both {} and {} are manifests",
+                        first.display(),
+                        path.display()
+                    );
+                    return Err(
+                        Problem::new(cause, "name the one to use instead of the folder").at(root),
+                    );
                 }
             }
         }
@@ -104,14 +142,18 @@ impl Listing {
 /// The plain files under `root`, and whatever is hidden or special. Hidden folders aren't entered.
 fn walk(root: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), LoadError> {
     let (mut files, mut strays) = (Vec::new(), Vec::new());
-    let mut entries = WalkDir::new(root).min_depth(1).follow_links(true).into_iter();
+    let mut entries = WalkDir::new(root)
+        .min_depth(1)
+        .follow_links(true)
+        .into_iter();
     while let Some(entry) = entries.next() {
         let entry = match entry {
             Ok(entry) => entry,
             Err(error) if error.path().is_some_and(is_hidden) => continue,
             Err(error) => {
-                let cause =
-                    error.io_error().map_or("it links to a folder above it".into(), ToString::to_string);
+                let cause = error
+                    .io_error()
+                    .map_or("it links to a folder above it".into(), ToString::to_string);
                 let path = error.path().unwrap_or(root);
                 return Err(Problem::new(cause, "mend it, or move it out of the folder").at(path));
             }

@@ -52,7 +52,12 @@ pub struct LoadOptions {
 
 impl Default for LoadOptions {
     fn default() -> Self {
-        Self { rows: 20, columns: 240, overlays: None, images_only: false }
+        Self {
+            rows: 20,
+            columns: 240,
+            overlays: None,
+            images_only: false,
+        }
     }
 }
 
@@ -82,7 +87,9 @@ pub fn load(
 /// It needs no eye names and doesn't judge masks.
 pub fn load_one(spec: &str) -> Result<Template, LoadError> {
     let (path, index) = match spec.rsplit_once('#') {
-        Some((path, index)) if !Path::new(spec).exists() && Path::new(path).exists() => (path, Some(index)),
+        Some((path, index)) if !Path::new(spec).exists() && Path::new(path).exists() => {
+            (path, Some(index))
+        }
         _ => (spec, None),
     };
     let path = Path::new(path);
@@ -91,11 +98,24 @@ pub fn load_one(spec: &str) -> Result<Template, LoadError> {
         format => format.read(path).at(path)?,
     };
     let count = items.len();
-    let index = index.map_or((count == 1).then_some(0), |index| index.parse().ok().filter(|&at| at < count));
+    let index = index.map_or((count == 1).then_some(0), |index| {
+        index.parse().ok().filter(|&at| at < count)
+    });
     let index = index.ok_or_else(|| {
-        let way_out = format!("pick one with a number from 0 to {}, as in {}#0", count - 1, path.display());
-        Problem::new(format!("it holds {}", gather::counted(count, "template")), way_out).at(path)
+        let way_out = format!(
+            "pick one with a number from 0 to {}, as in {}#0",
+            count - 1,
+            path.display()
+        );
+        Problem::new(
+            format!("it holds {}", gather::counted(count, "template")),
+            way_out,
+        )
+        .at(path)
     })?;
     let capture = items.swap_remove(index).capture;
-    Ok(capture.map_err(|reason| Problem::new(reason, "use another capture")).at(path)?.template)
+    Ok(capture
+        .map_err(|reason| Problem::new(reason, "use another capture"))
+        .at(path)?
+        .template)
 }

@@ -25,7 +25,10 @@ pub(super) struct Array<R> {
 /// For each bit of a template, its place in C order.
 pub(super) fn c_order(geometry: Geometry) -> Vec<u32> {
     let (rows, columns) = (geometry.rows(), geometry.columns());
-    geometry.sites().map(|site| ((site.plane * rows + site.row) * columns + site.column) as u32).collect()
+    geometry
+        .sites()
+        .map(|site| ((site.plane * rows + site.row) * columns + site.column) as u32)
+        .collect()
 }
 
 impl<R: Read> Array<R> {
@@ -37,22 +40,39 @@ impl<R: Read> Array<R> {
         // npyz multiplies the shape unchecked, and recurses into brackets.
         let count = |wanted: fn(&u8) -> bool| text[10..].iter().filter(|byte| wanted(byte)).count();
         if count(|byte| b"([{".contains(byte)) > 2 {
-            return Err(Problem::new(format!("`{name}` is a structured array"), "save a plain one"));
+            return Err(Problem::new(
+                format!("`{name}` is a structured array"),
+                "save a plain one",
+            ));
         }
         if count(u8::is_ascii_digit) > MAX_HEADER_DIGITS {
-            return Err(Problem::damaged(format!("`{name}` claims a shape far over the limit")));
+            return Err(Problem::damaged(format!(
+                "`{name}` claims a shape far over the limit"
+            )));
         }
         let header = NpyHeader::from_reader(&text[..])?;
         let (DType::Plain(element), false) = (header.dtype(), header.uses_pickled_array()) else {
             let way_out = "convert it with `.astype(str)` or `.astype(int)` before saving";
-            return Err(Problem::new(format!("`{name}` holds pickled Python objects"), way_out));
+            return Err(Problem::new(
+                format!("`{name}` holds pickled Python objects"),
+                way_out,
+            ));
         };
-        let data_bytes = header.len().saturating_mul(element.num_bytes().unwrap_or(usize::MAX) as u64);
+        let data_bytes = header
+            .len()
+            .saturating_mul(element.num_bytes().unwrap_or(usize::MAX) as u64);
         check_bytes(&what, data_bytes, MAX_UNPACKED_BYTES)?;
         if text.len() as u64 + data_bytes != bytes {
-            return Err(Problem::damaged(format!("`{name}` does not fill its shape")));
+            return Err(Problem::damaged(format!(
+                "`{name}` does not fill its shape"
+            )));
         }
-        Ok(Self { name, header, element, data })
+        Ok(Self {
+            name,
+            header,
+            element,
+            data,
+        })
     }
 
     pub fn shape(&self) -> &[u64] {
@@ -68,7 +88,10 @@ impl<R: Read> Array<R> {
             self.runs(len * number.bytes, |run| {
                 let bits = number.narrow_to_bits(name, run)?;
                 let word = |places: &[u32]| {
-                    places.iter().rev().fold(0, |word, &at| word << 1 | u64::from(bits[at as usize]))
+                    places
+                        .iter()
+                        .rev()
+                        .fold(0, |word, &at| word << 1 | u64::from(bits[at as usize]))
                 };
                 all.push(Bits::from_words(places.chunks(64).map(word), len));
                 Ok(())
@@ -79,7 +102,9 @@ impl<R: Read> Array<R> {
             self.runs(count * number.bytes, |run| {
                 let index = indices.next().expect("the shape was checked");
                 let bits = number.narrow_to_bits(name, run)?;
-                all.iter_mut().zip(bits).for_each(|(template, &bit)| template.set(index, bit == 1));
+                all.iter_mut()
+                    .zip(bits)
+                    .for_each(|(template, &bit)| template.set(index, bit == 1));
                 Ok(())
             })?;
         }
@@ -87,9 +112,14 @@ impl<R: Read> Array<R> {
     }
 
     /// The filter responses of `count` templates.
-    pub fn responses(mut self, count: usize, geometry: Geometry) -> Result<Vec<Box<[f32]>>, Problem> {
+    pub fn responses(
+        mut self,
+        count: usize,
+        geometry: Geometry,
+    ) -> Result<Vec<Box<[f32]>>, Problem> {
         let (number, len) = (self.number()?, geometry.bits());
-        let value = |run: &[u8], at: usize| number.value(&run[at * number.bytes..][..number.bytes]) as f32;
+        let value =
+            |run: &[u8], at: usize| number.value(&run[at * number.bytes..][..number.bytes]) as f32;
         let mut all: Vec<Box<[f32]>> = Vec::with_capacity(count);
         if self.header.order() == Order::C {
             let places = c_order(geometry);
@@ -102,11 +132,16 @@ impl<R: Read> Array<R> {
             let mut indices = fortran_order(geometry);
             self.runs(count * number.bytes, |run| {
                 let index = indices.next().expect("the shape was checked");
-                all.iter_mut().enumerate().for_each(|(at, response)| response[index] = value(run, at));
+                all.iter_mut()
+                    .enumerate()
+                    .for_each(|(at, response)| response[index] = value(run, at));
                 Ok(())
             })?;
         }
-        match all.iter().position(|response| response.iter().any(|value| !value.is_finite())) {
+        match all
+            .iter()
+            .position(|response| response.iter().any(|value| !value.is_finite()))
+        {
             None => Ok(all),
             Some(at) => Err(Problem::new(
                 format!("`response` of template {at} holds NaN or an infinity"),
@@ -117,9 +152,19 @@ impl<R: Read> Array<R> {
 
     /// Strings or whole numbers, as text.
     pub fn names(mut self) -> Result<Vec<String>, Problem> {
-        if matches!(self.element.type_char(), TypeChar::UnicodeStr | TypeChar::ByteStr) {
-            if self.element.num_bytes().is_none_or(|bytes| bytes > MAX_NAME_BYTES) {
-                return Err(Problem::new("the names in `eye` are over 1024 letters long", "shorten them"));
+        if matches!(
+            self.element.type_char(),
+            TypeChar::UnicodeStr | TypeChar::ByteStr
+        ) {
+            if self
+                .element
+                .num_bytes()
+                .is_none_or(|bytes| bytes > MAX_NAME_BYTES)
+            {
+                return Err(Problem::new(
+                    "the names in `eye` are over 1024 letters long",
+                    "shorten them",
+                ));
             }
             let names = NpyFile::with_header(self.header.clone(), &mut self.data).into_vec()?;
             return self.finish().map(|()| names);
@@ -131,7 +176,10 @@ impl<R: Read> Array<R> {
                 (Kind::Signed, _) => number.signed(element).to_string(),
                 (Kind::Float, whole) if whole.fract() == 0.0 => (whole + 0.0).to_string(),
                 (Kind::Float, other) => {
-                    return Err(Problem::new(format!("`eye` holds {other}"), "save integers or strings"));
+                    return Err(Problem::new(
+                        format!("`eye` holds {other}"),
+                        "save integers or strings",
+                    ));
                 }
             });
             Ok(())
@@ -147,10 +195,17 @@ impl<R: Read> Array<R> {
             (TypeChar::Float, 2 | 4 | 8) => Kind::Float,
             _ => {
                 let cause = format!("`{}` has the dtype {}", self.name, self.element);
-                return Err(Problem::new(cause, "save it as booleans, integers or real floats"));
+                return Err(Problem::new(
+                    cause,
+                    "save it as booleans, integers or real floats",
+                ));
             }
         };
-        Ok(Number { kind, bytes, big_endian: self.element.endianness() == Endianness::Big })
+        Ok(Number {
+            kind,
+            bytes,
+            big_endian: self.element.endianness() == Endianness::Big,
+        })
     }
 
     /// Hands over all the data, `bytes` at a time.
@@ -171,7 +226,10 @@ impl<R: Read> Array<R> {
     fn finish(&mut self) -> Result<(), Problem> {
         match self.data.read(&mut [0])? {
             0 => Ok(()),
-            _ => Err(Problem::damaged(format!("`{}` is longer than it says", self.name))),
+            _ => Err(Problem::damaged(format!(
+                "`{}` is longer than it says",
+                self.name
+            ))),
         }
     }
 }

@@ -33,17 +33,31 @@ impl From<ZipError> for Problem {
 pub(super) fn read(path: &Path) -> Result<Vec<Item>, Problem> {
     let mut archive = Archive::open(path)?;
     let (count, geometry) = archive.layout()?;
-    let mut eyes = archive.has("eye").then(|| archive.eyes(count)).transpose()?.map(Vec::into_iter);
+    let mut eyes = archive
+        .has("eye")
+        .then(|| archive.eyes(count))
+        .transpose()?
+        .map(Vec::into_iter);
     let bits = |name| Archive::open(path)?.array(name)?.bits(count, geometry);
-    let responses = || archive.has("response").then(|| archive.array("response")?.responses(count, geometry));
+    let responses = || {
+        archive
+            .has("response")
+            .then(|| archive.array("response")?.responses(count, geometry))
+    };
     let ((codes, masks), responses) =
         rayon::join(|| rayon::join(|| bits("code"), || bits("mask")), responses);
     let pairs = codes?.into_iter().zip(masks?);
     let mut responses = responses.transpose()?.map(Vec::into_iter);
     let items = pairs.map(|(code, mask)| {
         let response = responses.as_mut().and_then(Iterator::next);
-        let capture = Capture { template: Template::new(geometry, code, mask), response };
-        Item { eye: eyes.as_mut().and_then(Iterator::next), capture: Ok(capture) }
+        let capture = Capture {
+            template: Template::new(geometry, code, mask),
+            response,
+        };
+        Item {
+            eye: eyes.as_mut().and_then(Iterator::next),
+            capture: Ok(capture),
+        }
     });
     Ok(items.collect())
 }
@@ -51,7 +65,10 @@ pub(super) fn read(path: &Path) -> Result<Vec<Item>, Problem> {
 impl Archive {
     fn open(path: &Path) -> Result<Self, Problem> {
         let file = File::open(path)?;
-        Ok(Self { bytes: file.metadata()?.len(), zip: ZipArchive::new(BufReader::new(file))? })
+        Ok(Self {
+            bytes: file.metadata()?.len(),
+            zip: ZipArchive::new(BufReader::new(file))?,
+        })
     }
 
     fn has(&self, name: &str) -> bool {
@@ -75,7 +92,10 @@ impl Archive {
         let shape = self.array("code")?.shape().to_vec();
         let [count @ (1..), planes, rows, columns] = shape[..] else {
             let way_out = "save at least one template, shaped (templates, planes, rows, columns)";
-            return Err(Problem::new(format!("`code` has the shape {shape:?}"), way_out));
+            return Err(Problem::new(
+                format!("`code` has the shape {shape:?}"),
+                way_out,
+            ));
         };
         if planes > columns {
             let way_out = "transpose it to (templates, planes, rows, columns)";
@@ -86,7 +106,10 @@ impl Archive {
         }
         check_count(count)?;
         let geometry = Geometry::new(planes as usize, rows as usize, columns as usize)?;
-        for name in ["mask"].into_iter().chain(self.has("response").then_some("response")) {
+        for name in ["mask"]
+            .into_iter()
+            .chain(self.has("response").then_some("response"))
+        {
             let other = self.array(name)?.shape().to_vec();
             if other != shape {
                 let cause = format!("`code` has the shape {shape:?}, but `{name}` has {other:?}");
@@ -99,12 +122,18 @@ impl Archive {
     fn eyes(&mut self, count: usize) -> Result<Vec<String>, Problem> {
         let array = self.array("eye")?;
         if !matches!(*array.shape(), [names] | [names, 1] if names == count as u64) {
-            let cause = format!("`eye` has the shape {:?} for {count} templates", array.shape());
+            let cause = format!(
+                "`eye` has the shape {:?} for {count} templates",
+                array.shape()
+            );
             return Err(Problem::new(cause, "give each template one name"));
         }
         let names = array.names()?;
         match names.iter().position(String::is_empty) {
-            Some(at) => Err(Problem::new(format!("`eye` is empty for template {at}"), "name every eye")),
+            Some(at) => Err(Problem::new(
+                format!("`eye` is empty for template {at}"),
+                "name every eye",
+            )),
             None => Ok(names),
         }
     }

@@ -25,9 +25,17 @@ impl Number {
             [a] => u64::from(a),
             [a, b] => u16::from_le_bytes([a, b]).into(),
             [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-            _ => u64::from_le_bytes(element.try_into().expect("elements have 1, 2, 4 or 8 bytes")),
+            _ => u64::from_le_bytes(
+                element
+                    .try_into()
+                    .expect("elements have 1, 2, 4 or 8 bytes"),
+            ),
         };
-        if self.big_endian { word.swap_bytes() >> self.spare_bits() } else { word }
+        if self.big_endian {
+            word.swap_bytes() >> self.spare_bits()
+        } else {
+            word
+        }
     }
 
     #[inline]
@@ -48,7 +56,11 @@ impl Number {
     }
 
     /// Narrows the elements of the array `name` in place to one byte each, all 0 or 1.
-    pub fn narrow_to_bits<'a>(self, name: &'static str, data: &'a mut [u8]) -> Result<&'a [u8], Problem> {
+    pub fn narrow_to_bits<'a>(
+        self,
+        name: &'static str,
+        data: &'a mut [u8],
+    ) -> Result<&'a [u8], Problem> {
         if self.bytes == 1 && data.iter().fold(0, |any, byte| any | byte) <= 1 {
             return Ok(data);
         }

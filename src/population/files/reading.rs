@@ -30,12 +30,24 @@ pub(super) fn read(
     options: &LoadOptions,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<(Vec<File>, Vec<String>), LoadError> {
-    let Listing { origin, entries, strays } = Listing::of(source)?;
-    let mut reader = Reader { source, options, progress, notes: Vec::new(), strays };
+    let Listing {
+        origin,
+        entries,
+        strays,
+    } = Listing::of(source)?;
+    let mut reader = Reader {
+        source,
+        options,
+        progress,
+        notes: Vec::new(),
+        strays,
+    };
     let files = match origin {
         Origin::Folder => reader.folder(entries)?,
         Origin::Manifest(path) => {
-            reader.notes.push(format!("eyes named by the manifest {}", path.display()));
+            reader
+                .notes
+                .push(format!("eyes named by the manifest {}", path.display()));
             reader.chosen(entries)?
         }
         Origin::File => {
@@ -44,9 +56,15 @@ pub(super) fn read(
             files
         }
     };
-    let Reader { mut notes, strays, .. } = reader;
+    let Reader {
+        mut notes, strays, ..
+    } = reader;
     if !strays.is_empty() {
-        notes.push(format!("passed over {}: {}", counted(strays.len(), "stray file"), some_of(strays)));
+        notes.push(format!(
+            "passed over {}: {}",
+            counted(strays.len(), "stray file"),
+            some_of(strays)
+        ));
     }
     Ok((files, notes))
 }
@@ -54,12 +72,15 @@ pub(super) fn read(
 impl Reader<'_> {
     /// Files that the user chose one by one, so none is a stray.
     fn chosen(&self, entries: Vec<Entry>) -> Result<Vec<File>, LoadError> {
-        if let Some(entry) =
-            entries.iter().find(|entry| self.options.images_only && entry.format != Format::Image)
+        if let Some(entry) = entries
+            .iter()
+            .find(|entry| self.options.images_only && entry.format != Format::Image)
         {
-            return Err(
-                Problem::new("it is not an image", "convert templates with `irisilo export`").at(&entry.path)
-            );
+            return Err(Problem::new(
+                "it is not an image",
+                "convert templates with `irisilo export`",
+            )
+            .at(&entry.path));
         }
         self.each(entries, |_, error| Err(error))
     }
@@ -81,8 +102,9 @@ impl Reader<'_> {
         // A file named like a capture is a broken template, unless it may describe a file of another kind.
         let mut formats: Vec<Format> = files.iter().map(|file| file.entry.format).collect();
         formats.sort();
-        let expected =
-            |format| formats.binary_search(&format).is_ok() || (files.is_empty() && images.is_empty());
+        let expected = |format| {
+            formats.binary_search(&format).is_ok() || (files.is_empty() && images.is_empty())
+        };
         for (entry, error) in foreign {
             if naming::is_conventional(&entry.path) && expected(entry.format) {
                 return Err(error);
@@ -107,13 +129,19 @@ impl Reader<'_> {
     }
 
     fn nothing_found(&self) -> LoadError {
-        let wanted = if self.options.images_only { "image" } else { "template and no image" };
+        let wanted = if self.options.images_only {
+            "image"
+        } else {
+            "template and no image"
+        };
         let cause = match self.strays.len() {
             0 => format!("it holds no {wanted}"),
-            _ => format!("it holds no {wanted}, only {}", some_of(self.strays.clone())),
+            _ => format!(
+                "it holds no {wanted}, only {}",
+                some_of(self.strays.clone())
+            ),
         };
-        let way_out =
-            "name a folder of BMP, PNG, JPEG or TIFF images, or of .npz, .mat, .json or .ndjson templates";
+        let way_out = "name a folder of BMP, PNG, JPEG or TIFF images, or of .npz, .mat, .json or .ndjson templates";
         Problem::new(cause, way_out).at(self.source)
     }
 
@@ -124,11 +152,15 @@ impl Reader<'_> {
         mut failed: impl FnMut(Entry, LoadError) -> Result<(), LoadError>,
     ) -> Result<Vec<File>, LoadError> {
         let has_images = entries.iter().any(|entry| entry.format == Format::Image);
-        let encoding = has_images.then(|| Encoding::new(self.source, self.options)).transpose()?;
+        let encoding = has_images
+            .then(|| Encoding::new(self.source, self.options))
+            .transpose()?;
         let (total, done) = (entries.len(), Mutex::new(0));
         let read = |entry: &Entry| -> Result<Vec<Item>, LoadError> {
             let items = match (&encoding, entry.format) {
-                (Some(encoding), Format::Image) => encoding.item(&entry.path).map(|item| vec![item]),
+                (Some(encoding), Format::Image) => {
+                    encoding.item(&entry.path).map(|item| vec![item])
+                }
                 (_, format) => format.read(&entry.path).at(&entry.path),
             };
             // Under a lock, so that the counts arrive in order.
@@ -144,9 +176,8 @@ impl Reader<'_> {
             for (entry, result) in batch.into_iter().zip(results) {
                 match result {
                     Ok(items) => files.push(File { entry, items }),
-                    Err(error) => {
-                        failed(entry, error).inspect_err(|_| encoding.iter().for_each(Encoding::discard))?
-                    }
+                    Err(error) => failed(entry, error)
+                        .inspect_err(|_| encoding.iter().for_each(Encoding::discard))?,
                 }
             }
         }
@@ -160,7 +191,9 @@ impl Reader<'_> {
             match (entry.format, &items[0].eye, items.len()) {
                 (Format::Ndjson, ..) => {
                     let within = entry.path.strip_prefix(self.source).ok().filter(|_| !alone);
-                    let file = within.or(entry.path.file_name().map(Path::new)).unwrap_or(&entry.path);
+                    let file = within
+                        .or(entry.path.file_name().map(Path::new))
+                        .unwrap_or(&entry.path);
                     let file = file.to_string_lossy().replace('\\', "/");
                     items
                         .iter_mut()
@@ -170,14 +203,19 @@ impl Reader<'_> {
                 }
                 (_, Some(_), _) => {
                     self.note_once("eyes named by the array `eye`");
-                    if items.iter().any(|item| *homes.entry(item.eye.clone()).or_insert(number) != number) {
+                    if items
+                        .iter()
+                        .any(|item| *homes.entry(item.eye.clone()).or_insert(number) != number)
+                    {
                         self.note_once("eyes with the same name in different files are one eye");
                     }
                 }
                 (_, None, 1) => unnamed.push(entry),
                 (format, None, count) => {
                     let way_out = match format {
-                        Format::Npz => "add an array `eye` with a number or name for each template".into(),
+                        Format::Npz => {
+                            "add an array `eye` with a number or name for each template".into()
+                        }
                         _ => format!(
                             "save one eye a line as .ndjson, or one template to a file and {USE_MANIFEST}"
                         ),
@@ -195,14 +233,22 @@ impl Reader<'_> {
         let paths: Vec<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
         let eyes = match (&paths[..], naming::eyes(&paths)) {
             ([], _) => return Ok(()),
-            ([path], Err(_)) if alone => vec![path.file_stem().unwrap_or_default().to_string_lossy().into()],
+            ([path], Err(_)) if alone => vec![
+                path.file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
+            ],
             (_, named) => {
                 let (eyes, convention) = named?;
                 self.notes.push(format!("eyes named as in {convention}"));
                 eyes
             }
         };
-        entries.iter_mut().zip(eyes).for_each(|(entry, eye)| entry.eye = Some(eye));
+        entries
+            .iter_mut()
+            .zip(eyes)
+            .for_each(|(entry, eye)| entry.eye = Some(eye));
         Ok(())
     }
 

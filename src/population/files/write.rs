@@ -32,7 +32,9 @@ pub fn check_output(path: &Path) -> Result<(), LoadError> {
     if Format::of(path) != Some(Format::Npz) {
         return Err(Problem::new("the output is a NumPy archive", "end its name in .npz").at(path));
     }
-    tempfile::tempfile_in(folder_of(path)).map(drop).at(folder_of(path))
+    tempfile::tempfile_in(folder_of(path))
+        .map(drop)
+        .at(folder_of(path))
 }
 
 /// Writes `code`, `mask`, `eye` and, if the captures have them, `response` to a new file.
@@ -50,12 +52,17 @@ pub fn write_npz(
     check_output(path)?;
     let write = || -> Result<Written, Problem> {
         let mut arrays = Arrays::new(geometry, folder_of(path))?;
-        eyes.into_iter().try_for_each(|eye| arrays.push(eye.borrow()))?;
-        let written = Written { templates: arrays.templates.len(), responses: arrays.responses.is_some() };
+        eyes.into_iter()
+            .try_for_each(|eye| arrays.push(eye.borrow()))?;
+        let written = Written {
+            templates: arrays.templates.len(),
+            responses: arrays.responses.is_some(),
+        };
         let file = tempfile::NamedTempFile::new_in(folder_of(path))?;
         arrays.write(file.as_file())?;
         file.as_file().sync_all()?;
-        file.persist_noclobber(path).map_err(|failed| failed.error)?;
+        file.persist_noclobber(path)
+            .map_err(|failed| failed.error)?;
         Ok(written)
     };
     write().at(path)
@@ -74,7 +81,9 @@ fn elements(geometry: Geometry, templates: usize) -> Result<u64, Problem> {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// The arrays, gathered until their length is known.
@@ -91,9 +100,18 @@ struct Arrays {
 impl Arrays {
     fn new(geometry: Geometry, folder: &Path) -> io::Result<Self> {
         let mut indices = vec![0; geometry.bits()];
-        c_order(geometry).into_iter().zip(0..).for_each(|(place, index)| indices[place as usize] = index);
+        c_order(geometry)
+            .into_iter()
+            .zip(0..)
+            .for_each(|(place, index)| indices[place as usize] = index);
         let responses = Some(tempfile::tempfile_in(folder)?);
-        Ok(Self { geometry, indices, templates: Vec::new(), names: Vec::new(), responses })
+        Ok(Self {
+            geometry,
+            indices,
+            templates: Vec::new(),
+            names: Vec::new(),
+            responses,
+        })
     }
 
     fn push(&mut self, eye: &Eye) -> Result<(), Problem> {
@@ -104,7 +122,10 @@ impl Arrays {
             let elements = elements(self.geometry, self.templates.len())?;
             match (&mut self.responses, &capture.response) {
                 (Some(file), Some(response)) if 4 * elements <= MAX_UNPACKED_BYTES => {
-                    let values = self.indices.iter().map(|&index| response[index as usize].to_le_bytes());
+                    let values = self
+                        .indices
+                        .iter()
+                        .map(|&index| response[index as usize].to_le_bytes());
                     file.write_all(values.collect::<Vec<_>>().as_flattened())?;
                 }
                 _ => self.responses = None,
@@ -115,9 +136,12 @@ impl Arrays {
 
     fn write(mut self, file: &File) -> Result<(), Problem> {
         let mut zip = ZipWriter::new(BufWriter::with_capacity(1 << 16, file));
-        let stored =
-            SimpleFileOptions::default().large_file(true).compression_method(CompressionMethod::Stored);
-        let deflated = stored.compression_method(CompressionMethod::Deflated).compression_level(Some(1));
+        let stored = SimpleFileOptions::default()
+            .large_file(true)
+            .compression_method(CompressionMethod::Stored);
+        let deflated = stored
+            .compression_method(CompressionMethod::Deflated)
+            .compression_level(Some(1));
         zip.start_file("code.npy", deflated)?;
         self.write_bits(&mut zip, Template::code)?;
         zip.start_file("mask.npy", deflated)?;
@@ -134,25 +158,42 @@ impl Arrays {
     }
 
     fn write_header(&self, out: &mut impl Write, element: &str) -> io::Result<()> {
-        let shape =
-            [self.templates.len(), self.geometry.planes(), self.geometry.rows(), self.geometry.columns()];
-        let options = WriteOptions::new_header_only().dtype(dtype(element)).shape(&shape.map(|n| n as u64));
+        let shape = [
+            self.templates.len(),
+            self.geometry.planes(),
+            self.geometry.rows(),
+            self.geometry.columns(),
+        ];
+        let options = WriteOptions::new_header_only()
+            .dtype(dtype(element))
+            .shape(&shape.map(|n| n as u64));
         options.writer(out).write_header_only().map(drop)
     }
 
     fn write_bits(&self, out: &mut impl Write, part: fn(&Template) -> &Bits) -> io::Result<()> {
         self.write_header(out, "|u1")?;
         self.templates.iter().map(part).try_for_each(|bits| {
-            let bytes: Vec<u8> = self.indices.iter().map(|&index| bits.get(index as usize).into()).collect();
+            let bytes: Vec<u8> = self
+                .indices
+                .iter()
+                .map(|&index| bits.get(index as usize).into())
+                .collect();
             out.write_all(&bytes)
         })
     }
 
     fn write_names(&self, out: &mut impl Write) -> io::Result<()> {
-        let letters = self.names.iter().map(|name| name.chars().count()).fold(1, usize::max);
+        let letters = self
+            .names
+            .iter()
+            .map(|name| name.chars().count())
+            .fold(1, usize::max);
         let options = WriteOptions::<str>::new().dtype(dtype(&format!("<U{letters}")));
         let mut out = BufWriter::new(out);
-        let mut array = options.shape(&[self.names.len() as u64]).writer(&mut out).begin_nd()?;
+        let mut array = options
+            .shape(&[self.names.len() as u64])
+            .writer(&mut out)
+            .begin_nd()?;
         self.names.iter().try_for_each(|name| array.push(name))?;
         array.finish()?;
         out.flush()

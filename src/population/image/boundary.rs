@@ -51,7 +51,10 @@ pub struct Fan<'a> {
 impl Search<'_> {
     /// Casts rays from the centre of `around`, over a range of multiples of its radius.
     pub fn cast(&self, pyramid: &Pyramid, around: Circle, radii: Range<f32>) -> Fan<'_> {
-        let first = Circle { radius: around.radius * radii.start, ..around };
+        let first = Circle {
+            radius: around.radius * radii.start,
+            ..around
+        };
         let samples = (libm::logf(radii.end / radii.start) / self.step) as usize + 1;
         let rings: Vec<_> = (0..samples + 2 * REACH)
             .map(|at| libm::expf((at as f32 - REACH as f32) * self.step))
@@ -72,11 +75,19 @@ impl Search<'_> {
             }
             ray
         };
-        Fan { search: self, first, samples, rays: self.directions.iter().map(ray).collect() }
+        Fan {
+            search: self,
+            first,
+            samples,
+            rays: self.directions.iter().map(ray).collect(),
+        }
     }
 
     fn evidence(&self, tones: &[f32]) -> f32 {
-        let rise = (1..=REACH).map(|by| tones[REACH + by] - tones[REACH - by]).sum::<f32>() / REACH as f32;
+        let rise = (1..=REACH)
+            .map(|by| tones[REACH + by] - tones[REACH - by])
+            .sum::<f32>()
+            / REACH as f32;
         rise / (rise.abs() + self.half_contrast)
     }
 }
@@ -85,7 +96,11 @@ impl Fan<'_> {
     /// The circle that `merit` likes best among those whose centres are within `max_offset` of their
     /// radius from the rays' origin. `merit` gets the mean evidence on the left and on the right, that
     /// offset, and the radius.
-    pub fn best(&self, max_offset: Point, merit: impl Fn([f32; 2], Point, f32) -> f32) -> (Circle, f32) {
+    pub fn best(
+        &self,
+        max_offset: Point,
+        merit: impl Fn([f32; 2], Point, f32) -> f32,
+    ) -> (Circle, f32) {
         let radii: Vec<f32> = (0..self.samples).map(|at| self.radius(at as f32)).collect();
         let spacing = 1.5 * self.search.step;
         let [across, down] = max_offset.map(|most| (most / spacing) as i32);
@@ -97,12 +112,15 @@ impl Fan<'_> {
             self.sum_along_circles(offset, &mut sides);
             merits.clear();
             let sums = sides[0].iter().zip(&sides[1]).zip(&radii);
-            merits.extend(
-                sums.map(|((left, right), &radius)| merit([left * scale, right * scale], offset, radius)),
-            );
+            merits.extend(sums.map(|((left, right), &radius)| {
+                merit([left * scale, right * scale], offset, radius)
+            }));
             for (&merit, &radius) in merits.iter().zip(&radii) {
                 if merit > best.1 {
-                    let circle = Circle { radius, ..self.first };
+                    let circle = Circle {
+                        radius,
+                        ..self.first
+                    };
                     let [x, y] = circle.point(offset, 1.0);
                     best = (Circle { x, y, ..circle }, merit);
                 }
@@ -118,9 +136,14 @@ impl Fan<'_> {
             // To second order, the logarithm of the distance to the offset circle.
             let stretch = x * cos + y * sin - 0.5 * (x * x + y * y);
             let shift = (stretch / self.search.step + 0.5_f32.copysign(stretch)) as i32;
-            let evidence = ray[(PADDING as i32 + shift) as usize..].as_chunks::<LANES>().0;
-            for (sums, evidence) in
-                sides[usize::from(cos > 0.0)].as_chunks_mut::<LANES>().0.iter_mut().zip(evidence)
+            let evidence = ray[(PADDING as i32 + shift) as usize..]
+                .as_chunks::<LANES>()
+                .0;
+            for (sums, evidence) in sides[usize::from(cos > 0.0)]
+                .as_chunks_mut::<LANES>()
+                .0
+                .iter_mut()
+                .zip(evidence)
             {
                 *sums = std::array::from_fn(|lane| sums[lane] + evidence[lane]);
             }
@@ -133,13 +156,24 @@ impl Fan<'_> {
 
     /// Each ray's strongest edge, placed between samples, and its evidence.
     fn edges(&self) -> impl Iterator<Item = (Point, f32)> {
-        self.rays.iter().zip(self.search.directions).filter_map(|(ray, &direction)| {
-            let ray = &ray[PADDING..][..self.samples];
-            let peaks = ray.windows(3).enumerate().filter(|(_, w)| w[1] > w[0].max(0.0) && w[1] >= w[2]);
-            let (at, w) = peaks.max_by(|a, b| a.1[1].total_cmp(&b.1[1]))?;
-            let sample = at as f32 + 1.0 + 0.5 * (w[2] - w[0]) / ((w[1] - w[0]) + (w[1] - w[2]));
-            Some((self.first.point(direction, self.radius(sample) / self.first.radius), w[1]))
-        })
+        self.rays
+            .iter()
+            .zip(self.search.directions)
+            .filter_map(|(ray, &direction)| {
+                let ray = &ray[PADDING..][..self.samples];
+                let peaks = ray
+                    .windows(3)
+                    .enumerate()
+                    .filter(|(_, w)| w[1] > w[0].max(0.0) && w[1] >= w[2]);
+                let (at, w) = peaks.max_by(|a, b| a.1[1].total_cmp(&b.1[1]))?;
+                let sample =
+                    at as f32 + 1.0 + 0.5 * (w[2] - w[0]) / ((w[1] - w[0]) + (w[1] - w[2]));
+                Some((
+                    self.first
+                        .point(direction, self.radius(sample) / self.first.radius),
+                    w[1],
+                ))
+            })
     }
 
     /// The share of rays with a clear edge within about `tolerance` radii of `circle`.
@@ -155,7 +189,13 @@ impl Fan<'_> {
     pub fn polish(&self, start: Circle, fit: Fit) -> Circle {
         let edges: Vec<_> = self.edges().collect();
         // The axes are x, y, the radius and the two parts of the oval, all in pixels.
-        let stiffness = [0.0, fit.height_stiffness, 0.0, fit.oval_stiffness, fit.oval_stiffness];
+        let stiffness = [
+            0.0,
+            fit.height_stiffness,
+            0.0,
+            fit.oval_stiffness,
+            fit.oval_stiffness,
+        ];
         (0..24).fold(start, |circle, _| {
             let [wide, skew] = circle.oval.map(|part| part * circle.radius);
             let strain = [0.0, circle.y - start.y, 0.0, wide, skew];
@@ -165,9 +205,11 @@ impl Fan<'_> {
                 let miss = circle.radii_to(point) - 1.0;
                 let nearness = (1.0 - miss * miss / (fit.tolerance * fit.tolerance)).max(0.0);
                 let weight = evidence * nearness * nearness / self.rays.len() as f32;
-                let [cos, sin] = [point[0] - circle.x, point[1] - circle.y].map(|part| part / circle.radius);
-                for (axis, slope) in
-                    [cos, sin, 1.0, cos * cos - sin * sin, 2.0 * cos * sin].iter().enumerate()
+                let [cos, sin] =
+                    [point[0] - circle.x, point[1] - circle.y].map(|part| part / circle.radius);
+                for (axis, slope) in [cos, sin, 1.0, cos * cos - sin * sin, 2.0 * cos * sin]
+                    .iter()
+                    .enumerate()
                 {
                     pull[axis] += weight * slope * miss * circle.radius;
                     weights[axis] += weight * slope * slope;
@@ -176,7 +218,12 @@ impl Fan<'_> {
             // The axes aren't independent, and whole steps on all of them could overshoot.
             let step: [f32; 5] = std::array::from_fn(|axis| 0.5 * pull[axis] / weights[axis]);
             let oval = [wide + step[3], skew + step[4]].map(|part| part / circle.radius);
-            Circle { x: circle.x + step[0], y: circle.y + step[1], radius: circle.radius + step[2], oval }
+            Circle {
+                x: circle.x + step[0],
+                y: circle.y + step[1],
+                radius: circle.radius + step[2],
+                oval,
+            }
         })
     }
 }

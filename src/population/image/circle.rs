@@ -42,7 +42,10 @@ impl Circle {
     pub(super) fn point(self, [cos, sin]: Point, radii: f32) -> Point {
         let [wide, skew] = self.oval;
         let [cos, sin] = [cos + wide * cos + skew * sin, sin - wide * sin + skew * cos];
-        [self.x + radii * self.radius * cos, self.y + radii * self.radius * sin]
+        [
+            self.x + radii * self.radius * cos,
+            self.y + radii * self.radius * sin,
+        ]
     }
 
     /// How many radii a point is from the centre.
@@ -62,8 +65,14 @@ impl Ring {
     /// Daugman's rubber sheet: `depth` runs from 0 at the pupil to 1 at the sclera.
     #[inline]
     pub fn point(self, direction: Point, depth: f32) -> Point {
-        let (inner, outer) = (self.pupil.point(direction, 1.0), self.iris.point(direction, 1.0));
-        [mix(inner[0], outer[0], depth), mix(inner[1], outer[1], depth)]
+        let (inner, outer) = (
+            self.pupil.point(direction, 1.0),
+            self.iris.point(direction, 1.0),
+        );
+        [
+            mix(inner[0], outer[0], depth),
+            mix(inner[1], outer[1], depth),
+        ]
     }
 
     /// Nearly the inverse of [`point`](Self::point); exact on both circles.

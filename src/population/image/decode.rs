@@ -40,7 +40,9 @@ pub fn read(path: &Path) -> Result<Picture, AcquireError> {
     Ok(stretched(match image {
         DynamicImage::ImageLuma8(image) => grey(&image, size, |&[level]| 257 * u32::from(level)),
         DynamicImage::ImageLuma16(image) => grey(&image, size, |&[level]| u32::from(level)),
-        DynamicImage::ImageRgb8(image) => grey(&image, size, |rgb| luma(rgb.map(|c| 257 * u16::from(c)))),
+        DynamicImage::ImageRgb8(image) => {
+            grey(&image, size, |rgb| luma(rgb.map(|c| 257 * u16::from(c))))
+        }
         image => grey(&image.into_rgb16(), size, |&rgb| luma(rgb)),
     }))
 }
@@ -49,13 +51,17 @@ pub fn read(path: &Path) -> Result<Picture, AcquireError> {
 fn is_cut_off_jpeg(bytes: &[u8]) -> bool {
     const START_OF_SCAN: u8 = 0xDA;
     const END_OF_IMAGE: [u8; 2] = [0xFF, 0xD9];
-    let [0xFF, 0xD8, rest @ ..] = bytes else { return false };
+    let [0xFF, 0xD8, rest @ ..] = bytes else {
+        return false;
+    };
     // The headers are skipped, since a thumbnail among them has an end of its own.
     let mut rest = rest;
     while let &[0xFF, marker @ ..=0xFE, high, low, ..] = rest
         && marker != START_OF_SCAN
     {
-        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+        rest = rest
+            .get(2 + usize::from(u16::from_be_bytes([high, low]))..)
+            .unwrap_or_default();
     }
     !rest.windows(2).rev().any(|pair| pair == END_OF_IMAGE)
 }
@@ -75,7 +81,10 @@ fn grey<T, const CHANNELS: usize>(
     let mut picture = Picture::blank(width / pitch, height / pitch, pitch as f32);
     let bands = samples.as_chunks().0.chunks_exact(width * pitch);
     for (sums, band) in picture.values.chunks_exact_mut(width / pitch).zip(bands) {
-        for (row, first) in band.chunks_exact(width).flat_map(|row| (0..pitch).map(move |at| (row, at))) {
+        for (row, first) in band
+            .chunks_exact(width)
+            .flat_map(|row| (0..pitch).map(move |at| (row, at)))
+        {
             for (sum, pixel) in sums.iter_mut().zip(row[first..].iter().step_by(pitch)) {
                 *sum += level(pixel) as f32;
             }
@@ -90,6 +99,9 @@ fn stretched(mut picture: Picture) -> Picture {
     let mut sample: Vec<f32> = picture.values.iter().step_by(stride).copied().collect();
     let [black, white] = [0.001, 0.99].map(|share| super::picture::quantile(&mut sample, share));
     let gain = 1.0 / (white - black).max(1.0);
-    picture.values.iter_mut().for_each(|value| *value = ((*value - black) * gain).clamp(0.0, 1.5));
+    picture
+        .values
+        .iter_mut()
+        .for_each(|value| *value = ((*value - black) * gain).clamp(0.0, 1.5));
     picture
 }

@@ -96,7 +96,10 @@ impl Encoder {
     /// An encoder for two planes, real then imaginary, of `rows` x `columns` bits.
     pub fn new(rows: usize, columns: usize) -> Result<Self, GeometryError> {
         let geometry = Geometry::new(2, rows, columns)?;
-        Ok(Self { geometry, filter: LogGabor::new(columns, WAVELENGTH_TURNS * columns as f64, SIGMA_ON_F) })
+        Ok(Self {
+            geometry,
+            filter: LogGabor::new(columns, WAVELENGTH_TURNS * columns as f64, SIGMA_ON_F),
+        })
     }
 
     /// The shape of its templates.
@@ -112,7 +115,13 @@ impl Encoder {
         let capture = self.quantise(&Sheet::unwrap(&pyramid, ring, &occlusion, self.geometry));
         match 100 * capture.template.mask().count_ones() / self.geometry.bits() {
             percent @ ..MIN_VALID_PERCENT => Err(AcquireError::Hidden(percent)),
-            _ => Ok(Encoded { capture, pupil: ring.pupil, iris: ring.iris, pyramid, occlusion }),
+            _ => Ok(Encoded {
+                capture,
+                pupil: ring.pupil,
+                iris: ring.iris,
+                pyramid,
+                occlusion,
+            }),
         }
     }
 
@@ -120,14 +129,28 @@ impl Encoder {
         let response = self.filter.apply(&sheet.cells);
         let code = Bits::from_fn(response.len(), |index| response[index] > 0.0);
         let rows = self.geometry.rows();
-        let mask = self.geometry.sites().map(|site| sheet.valid[site.column * rows + site.row]).collect();
-        Capture { template: Template::new(self.geometry, code, mask), response: Some(response.into()) }
+        let mask = self
+            .geometry
+            .sites()
+            .map(|site| sheet.valid[site.column * rows + site.row])
+            .collect();
+        Capture {
+            template: Template::new(self.geometry, code, mask),
+            response: Some(response.into()),
+        }
     }
 }
 
 impl Encoded {
     /// The eye with its two circles drawn and the masked parts tinted, for checking segmentation.
     pub fn overlay(&self) -> image::RgbImage {
-        overlay::draw(self.pyramid.finest(), Ring { pupil: self.pupil, iris: self.iris }, &self.occlusion)
+        overlay::draw(
+            self.pyramid.finest(),
+            Ring {
+                pupil: self.pupil,
+                iris: self.iris,
+            },
+            &self.occlusion,
+        )
     }
 }

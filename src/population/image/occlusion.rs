@@ -36,22 +36,31 @@ struct Look {
 impl Occlusion {
     pub fn find(pyramid: &Pyramid, ring: Ring) -> Self {
         let pitch = ring.iris.radius / RADIUS;
-        let corner = ring.iris.centre().map(|centre| centre - pitch * (SIZE / 2) as f32);
-        let point =
-            |x: usize, y: usize| [corner[0] + (x as f32 + 0.5) * pitch, corner[1] + (y as f32 + 0.5) * pitch];
+        let corner = ring
+            .iris
+            .centre()
+            .map(|centre| centre - pitch * (SIZE / 2) as f32);
+        let point = |x: usize, y: usize| {
+            [
+                corner[0] + (x as f32 + 0.5) * pitch,
+                corner[1] + (y as f32 + 0.5) * pitch,
+            ]
+        };
         let level = pyramid.for_spacing(pitch);
         let tones = Picture::from_fn(SIZE, SIZE, pitch, |x, y| tone(level.at(point(x, y))));
         let depths = Picture::from_fn(SIZE, SIZE, pitch, |x, y| ring.depth(point(x, y)));
         let look = Look::measure(level, ring);
         let levelled = |x, y| tones.get(x, y) - look.slope * (point(x, y)[0] - ring.iris.x);
-        let deviations =
-            Picture::from_fn(SIZE, SIZE, pitch, |x, y| look.deviation(levelled(x, y), depths.get(x, y)));
+        let deviations = Picture::from_fn(SIZE, SIZE, pitch, |x, y| {
+            look.deviation(levelled(x, y), depths.get(x, y))
+        });
         let within = |x, y| (0.04..0.96).contains(&depths.get(x, y));
         let strangeness = Picture::from_fn(SIZE, SIZE, pitch, |x, y| match within(x, y) {
             true => (deviations.get(x, y).abs() / STRANGE - 1.0).min(1.0),
             false => 0.0,
         });
-        let [upper, lower] = [Lid::Upper, Lid::Lower].map(|lid| eyelid::cover(lid, &tones, &strangeness));
+        let [upper, lower] =
+            [Lid::Upper, Lid::Lower].map(|lid| eyelid::cover(lid, &tones, &strangeness));
         let mut hidden = vec![false; SIZE * SIZE];
         for (x, y) in (1..SIZE - 1).flat_map(|y| (1..SIZE - 1).map(move |x| (x, y))) {
             let deviation = deviations.get(x, y);
@@ -62,7 +71,11 @@ impl Occlusion {
                 (y - 1..=y + 1).for_each(|y| hidden[y * SIZE + x - 1..][..3].fill(true));
             }
         }
-        Self { corner, pitch, hidden }
+        Self {
+            corner,
+            pitch,
+            hidden,
+        }
     }
 
     #[inline]
@@ -79,19 +92,35 @@ impl Look {
         let bands: [Vec<[f32; 2]>; BANDS] = std::array::from_fn(|band| {
             let depth = (band as f32 + 0.5) / BANDS as f32;
             let points = rays.iter().map(|&direction| ring.point(direction, depth));
-            let open = points.filter(|[_, y]| (-0.15..0.6).contains(&((y - ring.iris.y) / ring.iris.radius)));
-            open.map(|point| [point[0] - ring.iris.x, tone(level.at(point))]).collect()
+            let open = points
+                .filter(|[_, y]| (-0.15..0.6).contains(&((y - ring.iris.y) / ring.iris.radius)));
+            open.map(|point| [point[0] - ring.iris.x, tone(level.at(point))])
+                .collect()
         });
         let side = |right: bool, part: usize| {
-            median(bands.iter().flatten().filter(|[x, _]| (*x > 0.0) == right).map(|sample| sample[part]))
+            median(
+                bands
+                    .iter()
+                    .flatten()
+                    .filter(|[x, _]| (*x > 0.0) == right)
+                    .map(|sample| sample[part]),
+            )
         };
         let slope = (side(true, 1) - side(false, 1)) / (side(true, 0) - side(false, 0)).max(1.0);
         let levelled = |&[x, tone]: &[f32; 2]| tone - slope * x;
-        let medians = bands.each_ref().map(|band| median(band.iter().map(levelled)));
-        let misses = (bands.iter().zip(medians))
-            .flat_map(|(band, median)| band.iter().map(move |sample| (levelled(sample) - median).abs()));
+        let medians = bands
+            .each_ref()
+            .map(|band| median(band.iter().map(levelled)));
+        let misses = (bands.iter().zip(medians)).flat_map(|(band, median)| {
+            band.iter()
+                .map(move |sample| (levelled(sample) - median).abs())
+        });
         let spread = 1.48 * median(misses);
-        Self { medians, spread: spread.max(MIN_SPREAD), slope }
+        Self {
+            medians,
+            spread: spread.max(MIN_SPREAD),
+            slope,
+        }
     }
 
     /// How many spreads brighter than usual a tone is.

@@ -18,13 +18,28 @@ pub struct Pyramid(Vec<Picture>);
 
 impl Picture {
     pub fn blank(width: usize, height: usize, pitch: f32) -> Self {
-        Self { width, height, pitch, values: vec![0.0; width * height] }
+        Self {
+            width,
+            height,
+            pitch,
+            values: vec![0.0; width * height],
+        }
     }
 
-    pub fn from_fn(width: usize, height: usize, pitch: f32, value: impl Fn(usize, usize) -> f32) -> Self {
+    pub fn from_fn(
+        width: usize,
+        height: usize,
+        pitch: f32,
+        value: impl Fn(usize, usize) -> f32,
+    ) -> Self {
         let mut values = Vec::with_capacity(width * height);
         (0..height).for_each(|y| values.extend((0..width).map(|x| value(x, y))));
-        Self { width, height, pitch, values }
+        Self {
+            width,
+            height,
+            pitch,
+            values,
+        }
     }
 
     #[inline]
@@ -40,7 +55,10 @@ impl Picture {
     #[inline]
     fn place(&self, point: Point) -> Point {
         let scale = 1.0 / self.pitch;
-        [(point[0] + 0.5) * scale - 0.5, (point[1] + 0.5) * scale - 0.5]
+        [
+            (point[0] + 0.5) * scale - 0.5,
+            (point[1] + 0.5) * scale - 0.5,
+        ]
     }
 
     pub fn contains(&self, point: Point) -> bool {
@@ -59,7 +77,11 @@ impl Picture {
         let [x, y] = self.place(point);
         let ((x, right), (y, down)) = (split(x, self.width), split(y, self.height));
         let square = &self.values[y * self.width + x..][..self.width + 2];
-        mix(mix(square[0], square[1], right), mix(square[self.width], square[self.width + 1], right), down)
+        mix(
+            mix(square[0], square[1], right),
+            mix(square[self.width], square[self.width + 1], right),
+            down,
+        )
     }
 
     fn halved(&self) -> Self {
@@ -78,7 +100,9 @@ impl Pyramid {
 
     /// The levels with at most so many pixels, finest first.
     pub fn within(&self, pixels: usize) -> impl Iterator<Item = &Picture> {
-        self.0.iter().filter(move |level| level.values.len() <= pixels)
+        self.0
+            .iter()
+            .filter(move |level| level.values.len() <= pixels)
     }
 
     pub fn finest(&self) -> &Picture {
@@ -87,7 +111,10 @@ impl Pyramid {
 
     /// The level to read when samples lie `spacing` pixels apart, so that none is skipped.
     pub fn for_spacing(&self, spacing: f32) -> &Picture {
-        self.0.iter().rfind(|level| level.pitch <= 1.4 * spacing).unwrap_or(self.finest())
+        self.0
+            .iter()
+            .rfind(|level| level.pitch <= 1.4 * spacing)
+            .unwrap_or(self.finest())
     }
 }
 
@@ -104,6 +131,10 @@ pub fn tone(level: f32) -> f32 {
 
 /// The value with `share` of the others below it, or 0 if there is none. Reorders `values`.
 pub fn quantile(values: &mut [f32], share: f32) -> f32 {
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by((last as f32 * share + 0.5) as usize, f32::total_cmp).1
+    let Some(last) = values.len().checked_sub(1) else {
+        return 0.0;
+    };
+    *values
+        .select_nth_unstable_by((last as f32 * share + 0.5) as usize, f32::total_cmp)
+        .1
 }

@@ -34,17 +34,27 @@ pub fn find(pyramid: &Pyramid, pixels: usize) -> Vec<(Circle, f32)> {
         let fan = rough.cast(pyramid, guess, 0.65..1.5);
         let (circle, support) = fan.best([0.16; 2], |[left, right], _, _| 0.5 * (left + right));
         let darkness = Shades::measure(pyramid, circle).darkness().max(0.0);
-        (circle, support * support.abs() * darkness / (darkness + HALF_DARKNESS))
+        (
+            circle,
+            support * support.abs() * darkness / (darkness + HALF_DARKNESS),
+        )
     };
-    let candidates = distinct(pyramid.within(pixels).flat_map(round_edges).collect(), CANDIDATES);
+    let candidates = distinct(
+        pyramid.within(pixels).flat_map(round_edges).collect(),
+        CANDIDATES,
+    );
     let most_votes = candidates.first().map_or(0.0, |&(_, votes)| votes);
-    let contenders = candidates.into_iter().filter(|&(_, votes)| votes > 0.5 * most_votes);
+    let contenders = candidates
+        .into_iter()
+        .filter(|&(_, votes)| votes > 0.5 * most_votes);
     distinct(contenders.map(judge).collect(), FINALISTS)
 }
 
 /// Places a pupil's edge to a fraction of a pixel, and says what share of the edge is there.
 pub fn refine(pyramid: &Pyramid, pupil: Circle) -> (Circle, f32) {
-    let Shades { typical, around, .. } = Shades::measure(pyramid, pupil);
+    let Shades {
+        typical, around, ..
+    } = Shades::measure(pyramid, pupil);
     let contrast = (around - typical).max(0.01);
     let rays: Vec<_> = directions(48).collect();
     let fine = Search {
@@ -54,10 +64,15 @@ pub fn refine(pyramid: &Pyramid, pupil: Circle) -> (Circle, f32) {
         half_contrast: 0.4 * contrast,
         ceiling: typical + 0.95 * contrast,
     };
-    let (pupil, _) =
-        fine.cast(pyramid, pupil, 0.65..1.45).best([0.23; 2], |[left, right], _, _| left + right);
+    let (pupil, _) = fine
+        .cast(pyramid, pupil, 0.65..1.45)
+        .best([0.23; 2], |[left, right], _, _| left + right);
     let fan = fine.cast(pyramid, pupil, 0.82..1.22);
-    let fit = |tolerance| Fit { tolerance, height_stiffness: 0.0, oval_stiffness: 0.03 };
+    let fit = |tolerance| Fit {
+        tolerance,
+        height_stiffness: 0.0,
+        oval_stiffness: 0.03,
+    };
     let pupil = fan.polish(fan.polish(pupil, fit(0.2)), fit(0.1));
     (pupil, fan.agreement(pupil, 0.04))
 }
@@ -68,7 +83,8 @@ fn distinct(mut circles: Vec<(Circle, f32)>, count: usize) -> Vec<(Circle, f32)>
     let mut kept: Vec<(Circle, f32)> = Vec::new();
     for (circle, merit) in circles {
         let same = |(other, _): &(Circle, f32)| {
-            other.radii_to(circle.centre()) < 0.4 && (0.75..1.33).contains(&(circle.radius / other.radius))
+            other.radii_to(circle.centre()) < 0.4
+                && (0.75..1.33).contains(&(circle.radius / other.radius))
         };
         if kept.len() < count && !kept.iter().any(same) {
             kept.push((circle, merit));
@@ -91,15 +107,30 @@ fn round_edges(level: &Picture) -> Vec<(Circle, f32)> {
                 *vote += across * cos + down * sin;
             }
         }
-        for (y, row) in votes.values.chunks(stride).enumerate().take(level.height - 1).skip(1) {
+        for (y, row) in votes
+            .values
+            .chunks(stride)
+            .enumerate()
+            .take(level.height - 1)
+            .skip(1)
+        {
             for (x, near) in (1..).zip(row[..level.width].windows(3)) {
                 let vote = near[1];
                 // One branch that is seldom taken costs less than three that are hard to predict.
                 if (vote > MIN_VOTES) & (vote >= near[0]) & (vote >= near[2])
-                    && (x - 1..x + 2).all(|x| votes.get(x, y - 1) <= vote && votes.get(x, y + 1) <= vote)
+                    && (x - 1..x + 2)
+                        .all(|x| votes.get(x, y - 1) <= vote && votes.get(x, y + 1) <= vote)
                 {
                     let [x, y] = level.point(x, y);
-                    peaks.push((Circle { x, y, radius: radius * level.pitch, oval: [0.0; 2] }, vote));
+                    peaks.push((
+                        Circle {
+                            x,
+                            y,
+                            radius: radius * level.pitch,
+                            oval: [0.0; 2],
+                        },
+                        vote,
+                    ));
                 }
             }
         }
@@ -115,7 +146,10 @@ fn gradients(level: &Picture) -> [Vec<f32>; 2] {
     for y in 1..level.height - 1 {
         for x in 1..width - 1 {
             let at = y * width + x;
-            let (across, down) = (tones[at + 1] - tones[at - 1], tones[at + width] - tones[at - width]);
+            let (across, down) = (
+                tones[at + 1] - tones[at - 1],
+                tones[at + width] - tones[at - width],
+            );
             let scale = 1.0 / ((across * across + down * down).sqrt() + HALF_CONTRAST);
             let to = (y + MARGIN) * stride + x + MARGIN;
             (parts[0][to], parts[1][to]) = (across * scale, down * scale);
@@ -138,10 +172,19 @@ impl Shades {
         for direction in directions(24) {
             let at = |radii| tone(level.at(circle.point(direction, radii)));
             inside.extend([0.2, 0.45, 0.65, 0.75, 0.85].map(at));
-            outside.push([1.15, 1.3, 1.45].map(at).into_iter().fold(f32::MAX, f32::min));
+            outside.push(
+                [1.15, 1.3, 1.45]
+                    .map(at)
+                    .into_iter()
+                    .fold(f32::MAX, f32::min),
+            );
         }
         let [darkest, typical] = [0.08, 0.55].map(|share| quantile(&mut inside, share));
-        Self { darkest, typical, around: quantile(&mut outside, 0.4) }
+        Self {
+            darkest,
+            typical,
+            around: quantile(&mut outside, 0.4),
+        }
     }
 
     /// How much darker the disc is than what lies round it. An iris scores low, since it holds

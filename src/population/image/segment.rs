@@ -21,14 +21,19 @@ pub fn find(pyramid: &Pyramid) -> Result<Ring, AcquireError> {
     let matte = highlight::removed(pyramid);
     let [coarse, fine] = SURVEY_PIXELS;
     let ring = choose(pyramid, &matte, coarse).or_else(|_| choose(pyramid, &matte, fine))?;
-    Ok(Ring { iris: iris::refine(pyramid, ring.iris), ..ring })
+    Ok(Ring {
+        iris: iris::refine(pyramid, ring.iris),
+        ..ring
+    })
 }
 
 fn choose(pyramid: &Pyramid, matte: &Pyramid, survey_pixels: usize) -> Result<Ring, AcquireError> {
     let mut best: Result<(Ring, f32), _> = Err(AcquireError::NoPupil);
     for (pupil, merit) in pupil::find(matte, survey_pixels) {
         let to_beat = match best {
-            Ok((ring, merit)) if nested(pupil, ring.pupil) => (merit / INNER_ADVANTAGE).max(MIN_MERIT),
+            Ok((ring, merit)) if nested(pupil, ring.pupil) => {
+                (merit / INNER_ADVANTAGE).max(MIN_MERIT)
+            }
             Ok((ring, merit)) if nested(ring.pupil, pupil) => merit * INNER_ADVANTAGE,
             Ok((_, merit)) => merit,
             Err(_) => MIN_MERIT,
@@ -44,8 +49,9 @@ fn choose(pyramid: &Pyramid, matte: &Pyramid, survey_pixels: usize) -> Result<Ri
         }
         let (iris, iris_merit) = iris::find(pyramid, pupil);
         let ring = Ring { pupil, iris };
-        let is_iris =
-            iris_merit >= MIN_IRIS_MERIT && iris.radius >= MIN_IRIS_RADIUS && looks_like_eye(pyramid, ring);
+        let is_iris = iris_merit >= MIN_IRIS_MERIT
+            && iris.radius >= MIN_IRIS_RADIUS
+            && looks_like_eye(pyramid, ring);
         if is_iris && merit * iris_merit > to_beat {
             best = Ok((ring, merit * iris_merit));
         } else {
@@ -64,12 +70,15 @@ fn looks_like_eye(pyramid: &Pyramid, ring: Ring) -> bool {
     let level = pyramid.for_spacing(0.02 * ring.iris.radius);
     let (mut pupil, mut iris) = (Vec::new(), Vec::new());
     for [cos, sin] in directions(64) {
-        pupil
-            .extend([0.25, 0.45, 0.6, 0.75].map(|radii| tone(level.at(ring.pupil.point([cos, sin], radii)))));
+        pupil.extend(
+            [0.25, 0.45, 0.6, 0.75]
+                .map(|radii| tone(level.at(ring.pupil.point([cos, sin], radii)))),
+        );
         // Lashes may darken the upper half.
         if sin > 0.0 {
             iris.extend(
-                [0.2, 0.35, 0.5, 0.65, 0.8].map(|depth| tone(level.at(ring.point([cos, sin], depth)))),
+                [0.2, 0.35, 0.5, 0.65, 0.8]
+                    .map(|depth| tone(level.at(ring.point([cos, sin], depth)))),
             );
         }
     }

@@ -17,15 +17,29 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    pub fn unwrap(pyramid: &Pyramid, ring: Ring, occlusion: &Occlusion, geometry: Geometry) -> Self {
+    pub fn unwrap(
+        pyramid: &Pyramid,
+        ring: Ring,
+        occlusion: &Occlusion,
+        geometry: Geometry,
+    ) -> Self {
         let (rows, columns) = (geometry.rows(), geometry.columns());
         let (deep, wide) = (SAMPLES[0].div_ceil(rows), SAMPLES[1].div_ceil(columns));
         let level = pyramid.for_spacing((ring.iris.radius - ring.pupil.radius) / SAMPLES[0] as f32);
-        let depth = |at: usize| mix(DEPTHS[0], DEPTHS[1], (at as f32 + 0.5) / (rows * deep) as f32);
+        let depth = |at: usize| {
+            mix(
+                DEPTHS[0],
+                DEPTHS[1],
+                (at as f32 + 0.5) / (rows * deep) as f32,
+            )
+        };
         let depths: Vec<f32> = (0..rows * deep).map(depth).collect();
         let mut sums = vec![(0.0, 0); rows * columns];
         for (ray, direction) in directions(columns * wide).enumerate() {
-            for (sum, depths) in sums[ray / wide * rows..].iter_mut().zip(depths.chunks(deep)) {
+            for (sum, depths) in sums[ray / wide * rows..]
+                .iter_mut()
+                .zip(depths.chunks(deep))
+            {
                 let points = depths.iter().map(|&depth| ring.point(direction, depth));
                 for point in points.filter(|&point| !occlusion.hides(point)) {
                     *sum = (sum.0 + level.at(point), sum.1 + 1);
@@ -33,8 +47,14 @@ impl Sheet {
             }
         }
         let mut sheet = Self {
-            cells: sums.iter().map(|&(sum, seen)| tone(sum / seen.max(1) as f32)).collect(),
-            valid: sums.iter().map(|&(_, seen)| 3 * seen >= 2 * deep * wide).collect(),
+            cells: sums
+                .iter()
+                .map(|&(sum, seen)| tone(sum / seen.max(1) as f32))
+                .collect(),
+            valid: sums
+                .iter()
+                .map(|&(_, seen)| 3 * seen >= 2 * deep * wide)
+                .collect(),
         };
         (0..rows).for_each(|row| sheet.bridge(row, geometry));
         sheet
@@ -45,8 +65,14 @@ impl Sheet {
     fn bridge(&mut self, row: usize, geometry: Geometry) {
         let columns = geometry.columns();
         let cell = |column: usize| column % columns * geometry.rows() + row;
-        let seen: Vec<usize> = (0..columns).filter(|&column| self.valid[cell(column)]).collect();
-        let ends = seen.iter().skip(1).copied().chain(seen.first().map(|first| first + columns));
+        let seen: Vec<usize> = (0..columns)
+            .filter(|&column| self.valid[cell(column)])
+            .collect();
+        let ends = seen
+            .iter()
+            .skip(1)
+            .copied()
+            .chain(seen.first().map(|first| first + columns));
         for (&from, to) in seen.iter().zip(ends) {
             for column in from + 1..to {
                 let share = (column - from) as f32 / (to - from) as f32;

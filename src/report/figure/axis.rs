@@ -19,9 +19,16 @@ pub struct Axis {
 
 impl Axis {
     pub fn linear(title: &str, from: f64, to: f64) -> Self {
-        let ticks =
-            RangedCoordf64::from(from..to).key_points(7).into_iter().map(|tick| (tick, decimal(tick)));
-        Self { title: title.into(), ends: [from, to], scale: |value| value, ticks: ticks.collect() }
+        let ticks = RangedCoordf64::from(from..to)
+            .key_points(7)
+            .into_iter()
+            .map(|tick| (tick, decimal(tick)));
+        Self {
+            title: title.into(),
+            ends: [from, to],
+            scale: |value| value,
+            ticks: ticks.collect(),
+        }
     }
 
     /// Whole numbers, closer together as they grow, with ticks at as many of `counts` as fit.
@@ -31,8 +38,16 @@ impl Axis {
         let [from, to] = [counts.first(), counts.last()].map(|end| scale(*end.unwrap_or(&0.0)));
         let margin = (to - from) / 12.0;
         counts.dedup_by(|next, last| scale(*next) - scale(*last) < margin);
-        let ticks = counts.into_iter().map(|count| (count, decimal(count))).collect();
-        Self { title: title.into(), ends: [from - margin, to + margin].map(libm::expm1), scale, ticks }
+        let ticks = counts
+            .into_iter()
+            .map(|count| (count, decimal(count)))
+            .collect();
+        Self {
+            title: title.into(),
+            ends: [from - margin, to + margin].map(libm::expm1),
+            scale,
+            ticks,
+        }
     }
 
     /// Rates from `least` or below, up to 100%.
@@ -40,7 +55,12 @@ impl Axis {
         let decades = (-libm::log10(least)).ceil().clamp(2.0, 12.0) as i32;
         let ticks = (0..=decades).map(|decade| rate_tick(libm::exp10(-f64::from(decade))));
         let ends = [libm::exp10(-f64::from(decades)), 1.2];
-        Self { title: title.into(), ends, scale: libm::log10, ticks: ticks.collect() }
+        Self {
+            title: title.into(),
+            ends,
+            scale: libm::log10,
+            ticks: ticks.collect(),
+        }
     }
 
     /// The same, with a place for zero at its foot.
@@ -54,7 +74,9 @@ impl Axis {
     /// Rates from about `least` to 50%, on the scale that makes normal distributions straight.
     pub fn normal(title: &str, least: f64) -> Self {
         let from = (least / 2.0).clamp(5e-7, 0.005);
-        let rates = [1e-5, 1e-3, 0.01, 0.05, 0.2, 0.5].into_iter().chain((from > 1e-5).then_some(1e-4));
+        let rates = [1e-5, 1e-3, 0.01, 0.05, 0.2, 0.5]
+            .into_iter()
+            .chain((from > 1e-5).then_some(1e-4));
         let ticks = rates.filter(|&rate| rate >= from).map(rate_tick).collect();
         Self {
             title: title.into(),
@@ -74,13 +96,21 @@ impl Ranged for Axis {
     type ValueType = f64;
 
     fn map(&self, value: &f64, (first, last): (i32, i32)) -> i32 {
-        let [from, to, at] =
-            [self.ends[0], self.ends[1], value.clamp(self.ends[0], self.ends[1])].map(self.scale);
+        let [from, to, at] = [
+            self.ends[0],
+            self.ends[1],
+            value.clamp(self.ends[0], self.ends[1]),
+        ]
+        .map(self.scale);
         first + ((at - from) / (to - from) * f64::from(last - first)).round() as i32
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        self.ticks.iter().map(|(tick, _)| *tick).filter(|_| !hint.weight().allow_light_points()).collect()
+        self.ticks
+            .iter()
+            .map(|(tick, _)| *tick)
+            .filter(|_| !hint.weight().allow_light_points())
+            .collect()
     }
 
     fn range(&self) -> Range<f64> {
@@ -90,6 +120,10 @@ impl Ranged for Axis {
 
 impl ValueFormatter<f64> for Axis {
     fn format_ext(&self, value: &f64) -> String {
-        self.ticks.iter().find(|(tick, _)| tick == value).map(|(_, label)| label.clone()).unwrap_or_default()
+        self.ticks
+            .iter()
+            .find(|(tick, _)| tick == value)
+            .map(|(_, label)| label.clone())
+            .unwrap_or_default()
     }
 }

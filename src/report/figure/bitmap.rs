@@ -63,11 +63,16 @@ fn runs(
 ) -> String {
     let mut path = String::new();
     for (plane, row) in (0..planes).flat_map(|plane| (0..rows).map(move |row| (plane, row))) {
-        let chosen: Vec<bool> =
-            (0..columns).map(|column| is_chosen(geometry.index(Site { plane, row, column }))).collect();
+        let chosen: Vec<bool> = (0..columns)
+            .map(|column| is_chosen(geometry.index(Site { plane, row, column })))
+            .collect();
         let _ = write!(path, "M0 {}.5", plane * (rows + 1) + row);
         for run in chosen.chunk_by(bool::eq) {
-            let _ = if run[0] { write!(path, "h{}", run.len()) } else { write!(path, "m{} 0", run.len()) };
+            let _ = if run[0] {
+                write!(path, "h{}", run.len())
+            } else {
+                write!(path, "m{} 0", run.len())
+            };
         }
     }
     path

@@ -25,7 +25,9 @@ pub const PLOT_AREA: [f64; 4] = [
     (HEIGHT - MARGIN - BOTTOM) as f64 / WIDTH as f64,
 ];
 /// Okabe and Ito's colours, which colour-blind readers can tell apart. Past these, lines are dashed.
-const COLOURS: [&str; 7] = [BLUE, "#E69F00", INK, "#CC79A7", "#56B4E9", VERMILION, "#009E73"];
+const COLOURS: [&str; 7] = [
+    BLUE, "#E69F00", INK, "#CC79A7", "#56B4E9", VERMILION, "#009E73",
+];
 
 pub struct Chart {
     pub x: Axis,
@@ -66,7 +68,10 @@ impl Shape {
     pub fn points(&self) -> Vec<(f64, f64)> {
         match self {
             Self::Line(points) | Self::Area(points) => points.clone(),
-            Self::Estimates(estimates) => estimates.iter().map(|point| (point.at, point.rate)).collect(),
+            Self::Estimates(estimates) => estimates
+                .iter()
+                .map(|point| (point.at, point.rate))
+                .collect(),
         }
     }
 }
@@ -74,23 +79,46 @@ impl Shape {
 impl Chart {
     pub fn figure(&self, name: String, caption: &str) -> Figure {
         let (legend, mut svg) = (self.legend(), String::new());
-        let height = legend.iter().map(|((_, y), lines)| *y as u32 + LINE * lines.len() as u32).max();
-        let canvas = SVGBackend::with_string(&mut svg, (WIDTH, height.unwrap_or(HEIGHT))).into_drawing_area();
-        self.draw(&canvas, &legend).expect("a string takes any drawing");
+        let height = legend
+            .iter()
+            .map(|((_, y), lines)| *y as u32 + LINE * lines.len() as u32)
+            .max();
+        let canvas = SVGBackend::with_string(&mut svg, (WIDTH, height.unwrap_or(HEIGHT)))
+            .into_drawing_area();
+        self.draw(&canvas, &legend)
+            .expect("a string takes any drawing");
         drop(canvas);
-        Figure { name, caption: caption.into(), svg }
+        Figure {
+            name,
+            caption: caption.into(),
+            svg,
+        }
     }
 
     /// Where each name goes under the chart, and its lines.
     fn legend(&self) -> Vec<(Pixel, Vec<String>)> {
-        let longest = self.series.iter().map(|series| series.name.chars().count()).max().unwrap_or(0);
+        let longest = self
+            .series
+            .iter()
+            .map(|series| series.name.chars().count())
+            .max()
+            .unwrap_or(0);
         let (columns, mut y) = ((58 / (longest + 6)).clamp(1, 4), HEIGHT + LINE);
         let mut legend = Vec::new();
         for row in self.series.chunks(columns) {
-            let names: Vec<_> = row.iter().map(|series| wrapped(&series.name, 56, 3)).collect();
+            let names: Vec<_> = row
+                .iter()
+                .map(|series| wrapped(&series.name, 56, 3))
+                .collect();
             let lines = names.iter().map(Vec::len).max().unwrap_or(1) as u32;
-            let place = |column: usize| ((MARGIN as usize + column * 920 / columns) as i32, y as i32);
-            legend.extend(names.into_iter().enumerate().map(|(column, name)| (place(column), name)));
+            let place =
+                |column: usize| ((MARGIN as usize + column * 920 / columns) as i32, y as i32);
+            legend.extend(
+                names
+                    .into_iter()
+                    .enumerate()
+                    .map(|(column, name)| (place(column), name)),
+            );
             y += LINE * lines;
         }
         legend
@@ -118,12 +146,21 @@ impl Chart {
         let pixel = |x, y| chart.backend_coord(&(x, y));
         for &mark in &self.marks {
             let ends = [pixel(mark, f64::MIN), pixel(mark, f64::MAX)];
-            canvas.draw(&DashedPathElement::new(ends, 14, 12, rgb(MUTED).stroke_width(2)))?;
+            canvas.draw(&DashedPathElement::new(
+                ends,
+                14,
+                12,
+                rgb(MUTED).stroke_width(2),
+            ))?;
         }
         for (at, (series, ((x, y), lines))) in self.series.iter().zip(legend).enumerate() {
             let pen = Pen { canvas, at };
             // Whiskers at one place stand side by side.
-            pen.shape(&series.shape, 8 * at as i32 - 4 * (self.series.len() as i32 - 1), &pixel)?;
+            pen.shape(
+                &series.shape,
+                8 * at as i32 - 4 * (self.series.len() as i32 - 1),
+                &pixel,
+            )?;
             pen.line(vec![(*x, *y), (x + 50, *y)])?;
             if matches!(series.shape, Shape::Estimates(_)) {
                 pen.marker((x + 25, *y))?;
@@ -149,19 +186,32 @@ impl Pen<'_, '_> {
     }
 
     fn shape(&self, shape: &Shape, nudge: i32, pixel: &dyn Fn(f64, f64) -> Pixel) -> Drawn {
-        let mut path: Vec<Pixel> = shape.points().into_iter().map(|(x, y)| pixel(x, y)).collect();
+        let mut path: Vec<Pixel> = shape
+            .points()
+            .into_iter()
+            .map(|(x, y)| pixel(x, y))
+            .collect();
         match shape {
             Shape::Line(_) => {}
             Shape::Area(_) => {
                 let foot = |end: Option<&Pixel>| end.map(|&(x, _)| (x, pixel(0.0, 0.0).1));
-                path = foot(path.first()).into_iter().chain(path.clone()).chain(foot(path.last())).collect();
-                self.canvas.draw(&Polygon::new(simplified(path.clone()), self.colour().mix(0.12)))?;
+                path = foot(path.first())
+                    .into_iter()
+                    .chain(path.clone())
+                    .chain(foot(path.last()))
+                    .collect();
+                self.canvas.draw(&Polygon::new(
+                    simplified(path.clone()),
+                    self.colour().mix(0.12),
+                ))?;
             }
             Shape::Estimates(estimates) => {
                 for (point, estimate) in path.iter_mut().zip(estimates) {
                     point.0 += nudge;
-                    let ends = [estimate.low, estimate.high].map(|end| (point.0, pixel(estimate.at, end).1));
-                    self.canvas.draw(&PathElement::new(ends, self.colour().stroke_width(2)))?;
+                    let ends = [estimate.low, estimate.high]
+                        .map(|end| (point.0, pixel(estimate.at, end).1));
+                    self.canvas
+                        .draw(&PathElement::new(ends, self.colour().stroke_width(2)))?;
                     self.marker(*point)?;
                 }
             }
@@ -174,7 +224,9 @@ impl Pen<'_, '_> {
         if self.at < COLOURS.len() {
             Ok(self.canvas.draw(&PathElement::new(path, style))?)
         } else {
-            Ok(self.canvas.draw(&DashedPathElement::new(path, 18, 12, style))?)
+            Ok(self
+                .canvas
+                .draw(&DashedPathElement::new(path, 18, 12, style))?)
         }
     }
 
@@ -183,7 +235,9 @@ impl Pen<'_, '_> {
         let style = self.colour().filled();
         match self.at % 3 {
             0 => self.canvas.draw(&Circle::new((x, y), 9, style))?,
-            1 => self.canvas.draw(&Rectangle::new([(x - 8, y - 8), (x + 8, y + 8)], style))?,
+            1 => self
+                .canvas
+                .draw(&Rectangle::new([(x - 8, y - 8), (x + 8, y + 8)], style))?,
             _ => self.canvas.draw(&TriangleMarker::new((x, y), 11, style))?,
         }
         Ok(())
@@ -217,6 +271,8 @@ pub fn swatch(at: usize) -> Markup {
 }
 
 fn rgb(colour: &str) -> RGBColor {
-    let [_, red, green, blue] = u32::from_str_radix(&colour[1..], 16).unwrap_or(0).to_be_bytes();
+    let [_, red, green, blue] = u32::from_str_radix(&colour[1..], 16)
+        .unwrap_or(0)
+        .to_be_bytes();
     RGBColor(red, green, blue)
 }

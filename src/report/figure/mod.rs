@@ -41,7 +41,10 @@ fn document(width: usize, height: usize, font_size: usize, body: Markup) -> Stri
 
 /// The text in at most so many lines of so many characters.
 fn wrapped(text: &str, width: usize, most: usize) -> Vec<String> {
-    let mut lines: Vec<String> = textwrap::wrap(text, width).into_iter().map(Into::into).collect();
+    let mut lines: Vec<String> = textwrap::wrap(text, width)
+        .into_iter()
+        .map(Into::into)
+        .collect();
     if lines.len() > most {
         lines.truncate(most);
         lines[most - 1].push('…');

@@ -22,7 +22,11 @@ pub fn sequence(caption: String, lines: &[Line]) -> Figure {
         }
         @for (at, line) in lines.iter().enumerate() { (draw(line, TOP + STEP * at)) }
     };
-    Figure { name: "story".into(), caption, svg: document(WIDTH, height, 12, body) }
+    Figure {
+        name: "story".into(),
+        caption,
+        svg: document(WIDTH, height, 12, body),
+    }
 }
 
 fn centre(lane: usize) -> usize {
@@ -39,7 +43,11 @@ fn colour(tone: Tone) -> &'static str {
 
 fn draw(line: &Line, top: usize) -> Markup {
     match *line {
-        Line::Band { ref text, tone, time_us } => html! {
+        Line::Band {
+            ref text,
+            tone,
+            time_us,
+        } => html! {
             rect y=(top + 3) width=(WIDTH) height=(STEP - 4) fill=(PAPER) {}
             rect y=(top + 3) width=(WIDTH) height=(STEP - 4) fill=(colour(tone)) opacity="0.16" {}
             rect y=(top + 3) width="4" height=(STEP - 4) fill=(colour(tone)) {}
@@ -48,11 +56,19 @@ fn draw(line: &Line, top: usize) -> Markup {
                 text x=(WIDTH - 8) y=(top + 17) text-anchor="end" fill=(INK) { (time_us as f64 / MS as f64) " ms" }
             }
         },
-        Line::Arrow { lanes: [from, to], ref text, tone } if from == to => html! {
+        Line::Arrow {
+            lanes: [from, to],
+            ref text,
+            tone,
+        } if from == to => html! {
             rect x=(centre(to) - 2) y=(top + 4) width="4" height="16" fill=(PAPER) {}
             text x=(centre(to)) y=(top + 16) text-anchor="middle" fill=(colour(tone)) { (text) }
         },
-        Line::Arrow { lanes: [from, to], ref text, tone } => html! {
+        Line::Arrow {
+            lanes: [from, to],
+            ref text,
+            tone,
+        } => html! {
             @let (y, back, inset) = if from < to { (top + 19, -8, 6) } else { (top + 19, 8, -6) };
             path d=(format!("M{} {y}H{}", centre(from), centre(to))) stroke=(colour(tone)) stroke-width="1.5"
                 stroke-dasharray=[(tone == Tone::Fault).then_some("5 3")] {}

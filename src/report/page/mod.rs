@@ -20,8 +20,11 @@ const POLICY: &str =
 
 pub fn page(study: &Study, exhibits: &Exhibits) -> String {
     let results = study.results;
-    let title =
-        if results.title.trim().is_empty() { "irisilo report".into() } else { one_line(&results.title) };
+    let title = if results.title.trim().is_empty() {
+        "irisilo report".into()
+    } else {
+        one_line(&results.title)
+    };
     let sections = sections(study, exhibits);
     let page = html! {
         (DOCTYPE)
@@ -58,14 +61,24 @@ pub fn page(study: &Study, exhibits: &Exhibits) -> String {
 /// Whose eyes, and how much was done.
 fn setting(study: &Study) -> String {
     let rows = &study.results.rows;
-    let populations = study.results.scenario.iter().flat_map(Scenario::populations);
-    let synthetic: Vec<bool> = populations.map(|(eyes, _)| matches!(eyes, Eyes::Synthetic(_))).collect();
+    let populations = study
+        .results
+        .scenario
+        .iter()
+        .flat_map(Scenario::populations);
+    let synthetic: Vec<bool> = populations
+        .map(|(eyes, _)| matches!(eyes, Eyes::Synthetic(_)))
+        .collect();
     let noun = match (synthetic.contains(&true), synthetic.contains(&false)) {
         (true, false) => "synthetic eye",
         (false, true) => "loaded eye",
         _ => "eye",
     };
-    let trials = rows.iter().filter(|row| row.rule == 0).map(|row| row.trials).sum();
+    let trials = rows
+        .iter()
+        .filter(|row| row.rule == 0)
+        .map(|row| row.trials)
+        .sum();
     let eyes = rows.iter().map(|row| row.eyes as u64).max().unwrap_or(0);
     format!(
         "{} · {} · {}",
@@ -104,7 +117,15 @@ fn answer(study: &Study) -> Markup {
 
 /// The name, heading and body of each section that has something to show.
 fn sections(study: &Study, exhibits: &Exhibits) -> Vec<(&'static str, &'static str, Markup)> {
-    let Exhibits { ranking, attacks, trends, panels, scores, pictures, story } = exhibits;
+    let Exhibits {
+        ranking,
+        attacks,
+        trends,
+        panels,
+        scores,
+        pictures,
+        story,
+    } = exhibits;
     let results = study.results;
     let all = [
         (
@@ -156,7 +177,9 @@ fn sections(study: &Study, exhibits: &Exhibits) -> Vec<(&'static str, &'static s
             },
         ),
     ];
-    all.into_iter().filter(|(.., body)| !body.0.is_empty()).collect()
+    all.into_iter()
+        .filter(|(.., body)| !body.0.is_empty())
+        .collect()
 }
 
 fn withholds_templates(results: &Results) -> bool {

@@ -40,7 +40,12 @@ pub fn grid(grid: &Grid) -> Markup {
 
 /// What each incident is, for the scheme with the most silos.
 pub fn incidents(study: &Study) -> Markup {
-    let silos = study.schemes.iter().map(|scheme| scheme.silos()).max().unwrap_or(1);
+    let silos = study
+        .schemes
+        .iter()
+        .map(|scheme| scheme.silos())
+        .max()
+        .unwrap_or(1);
     html! {
         p.muted { "The incidents, as they strike the scheme with the most silos:" }
         ul.muted { @for incident in &study.incidents { li { b { (incident.name()) } ": " (incident.describe(silos)) "." } } }
@@ -49,8 +54,10 @@ pub fn incidents(study: &Study) -> Markup {
 
 /// The same tables as on the terminal.
 pub fn rows(study: &Study) -> Markup {
-    let cases = &study.cases
-        [..study.cases.len().min(MAX_ROWS / study.cases.first().map_or(1, |case| case.rows.len()))];
+    let cases = &study.cases[..study
+        .cases
+        .len()
+        .min(MAX_ROWS / study.cases.first().map_or(1, |case| case.rows.len()))];
     html! {
         @for case in cases {
             h3 { "Scheme " (case.scheme()) ": " (case.name) }

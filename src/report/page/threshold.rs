@@ -14,7 +14,8 @@ pub fn panel(panel: &Panel, figures: &[Figure; 2], is_open: bool) -> Markup {
     let start = nearest - usize::from(edge(nearest) > panel.thresholds[0]);
     let [left, width, top, height] = PLOT_AREA.map(|share| 100.0 * share);
     // Margins and padding in per cent are shares of the width, even upright ones.
-    let place = format!("left:{left:.3}%;width:{width:.3}%;margin-top:{top:.3}%;padding-top:{height:.3}%");
+    let place =
+        format!("left:{left:.3}%;width:{width:.3}%;margin-top:{top:.3}%;padding-top:{height:.3}%");
     html! {
         details.panel open[is_open] data-bins=(Histogram::BINS) {
             summary { (panel.title) }
@@ -58,6 +59,11 @@ fn readout(at: usize, row: &Row, threshold: f64) -> Markup {
 /// For each occupied bin, its distance from the one before, and its count.
 fn counts(histogram: &Histogram) -> String {
     let mut last = 0;
-    let pair = |(edge, count)| format!("{} {count}", bin(edge) - std::mem::replace(&mut last, bin(edge)));
+    let pair = |(edge, count)| {
+        format!(
+            "{} {count}",
+            bin(edge) - std::mem::replace(&mut last, bin(edge))
+        )
+    };
     histogram.occupied().map(pair).collect::<Vec<_>>().join(" ")
 }

@@ -27,10 +27,22 @@ pub struct Bed {
     scheme: Arc<Scheme>,
 }
 
-pub fn miniatures(scenario: &Scenario, records: usize, options: &Options) -> Result<Vec<Miniature>, Error> {
-    let scenario =
-        &Scenario { sweep: Sweep { seeds: Vec::new(), ..scenario.sweep.clone() }, ..scenario.clone() };
-    let plan = scenario.plan(&Options { shards: usize::MAX, ..options.clone() })?;
+pub fn miniatures(
+    scenario: &Scenario,
+    records: usize,
+    options: &Options,
+) -> Result<Vec<Miniature>, Error> {
+    let scenario = &Scenario {
+        sweep: Sweep {
+            seeds: Vec::new(),
+            ..scenario.sweep.clone()
+        },
+        ..scenario.clone()
+    };
+    let plan = scenario.plan(&Options {
+        shards: usize::MAX,
+        ..options.clone()
+    })?;
     let sources = plan.sources().to_vec();
     let run = plan.settle_choices(options)?;
     let miniature = |(heading, setup): (&Heading, &Setup)| {
@@ -38,12 +50,15 @@ pub fn miniatures(scenario: &Scenario, records: usize, options: &Options) -> Res
         let (mut source, scheme) = (sources[heading.population].clone(), &setup.charter.scheme);
         match &mut population {
             Eyes::Synthetic(model) => {
-                (model.eyes, model.captures) =
-                    (model.eyes.min(records), model.captures.min(scheme.captures() + 2))
+                (model.eyes, model.captures) = (
+                    model.eyes.min(records),
+                    model.captures.min(scheme.captures() + 2),
+                )
             }
             // Written in, so that the same eyes stay enrolled when a step that learns is shrunk away.
             Eyes::Files { public_eyes, .. } => {
-                *public_eyes = Some(scheme.setting().public.population().eyes()).filter(|&eyes| eyes > 0);
+                *public_eyes =
+                    Some(scheme.setting().public.population().eyes()).filter(|&eyes| eyes > 0);
                 source = Arc::new(source.with_public_eyes(*public_eyes));
             }
         }
@@ -52,9 +67,22 @@ pub fn miniatures(scenario: &Scenario, records: usize, options: &Options) -> Res
             threshold: Some(rule.threshold),
             fmr: None,
         };
-        let mut steps = Shrinker { scenario, heading, setup, records }.steps(&scenario.steps);
-        if !scenario.labels().iter().any(|(_, kind)| *kind == Kind::Genuine) {
-            steps.push(Step::Genuine { label: "explored genuine".into(), captures: Default::default() });
+        let mut steps = Shrinker {
+            scenario,
+            heading,
+            setup,
+            records,
+        }
+        .steps(&scenario.steps);
+        if !scenario
+            .labels()
+            .iter()
+            .any(|(_, kind)| *kind == Kind::Genuine)
+        {
+            steps.push(Step::Genuine {
+                label: "explored genuine".into(),
+                captures: Default::default(),
+            });
         }
         let small = Scenario {
             population,
@@ -67,9 +95,18 @@ pub fn miniatures(scenario: &Scenario, records: usize, options: &Options) -> Res
             published: Vec::new(),
             ..scenario.clone()
         };
-        Miniature { scenario: small, source }
+        Miniature {
+            scenario: small,
+            source,
+        }
     };
-    Ok(run.outline.cases.iter().zip(&run.setups).map(miniature).collect())
+    Ok(run
+        .outline
+        .cases
+        .iter()
+        .zip(&run.setups)
+        .map(miniature)
+        .collect())
 }
 
 struct Shrinker<'a> {
@@ -81,13 +118,19 @@ struct Shrinker<'a> {
 
 impl Shrinker<'_> {
     fn steps(&self, steps: &[Step]) -> Vec<Step> {
-        steps.iter().filter_map(|step| self.step(step.clone())).collect()
+        steps
+            .iter()
+            .filter_map(|step| self.step(step.clone()))
+            .collect()
     }
 
     fn step(&self, mut step: Step) -> Option<Step> {
-        let label = step
-            .label()
-            .and_then(|(label, _)| self.scenario.labels().iter().position(|(known, _)| known == label));
+        let label = step.label().and_then(|(label, _)| {
+            self.scenario
+                .labels()
+                .iter()
+                .position(|(known, _)| known == label)
+        });
         match &mut step {
             Step::Enrol { limit, .. } => {
                 let is_bounded = self.heading.synthetic
@@ -99,7 +142,9 @@ impl Shrinker<'_> {
                 *limit = Some(limit.unwrap_or(u64::MAX).min(4 * self.records as u64))
             }
             Step::Identify { limit, .. } => *limit = Some(limit.unwrap_or(usize::MAX).min(FEW)),
-            Step::Attack { method, attempts, .. } => {
+            Step::Attack {
+                method, attempts, ..
+            } => {
                 // An attack that never applies to this scheme has no name.
                 let chosen = self.heading.labels[label?].methods.first()?;
                 if matches!(method, Method::Strongest(_)) {
@@ -109,13 +154,19 @@ impl Shrinker<'_> {
             }
             Step::UseRule { rule: choice } => {
                 if let RuleChoice::Spelled(rule) = *choice {
-                    *choice =
-                        RuleChoice::Index(self.scenario.all_rules().iter().position(|known| *known == rule)?);
+                    *choice = RuleChoice::Index(
+                        self.scenario
+                            .all_rules()
+                            .iter()
+                            .position(|known| *known == rule)?,
+                    );
                 }
             }
             Step::Repeat { times, steps } => {
-                (*times, *steps) =
-                    (FEW.min(*times), Some(self.steps(steps)).filter(|steps| !steps.is_empty())?)
+                (*times, *steps) = (
+                    FEW.min(*times),
+                    Some(self.steps(steps)).filter(|steps| !steps.is_empty())?,
+                )
             }
             Step::Meanwhile { steps, .. } => {
                 *steps = Some(self.steps(steps)).filter(|steps| !steps.is_empty())?
@@ -138,8 +189,16 @@ impl Bed {
         let cast = Cast::new(&scenario.steps, enrolled, public, scenario.seed)
             .map_err(|fault| scenario.origin.blame(fault))?;
         let setting = cast.setting(scenario.max_shift, scenario.defences);
-        let scheme = Arc::new(scenario.schemes[0].assemble(Assembly::new(setting)).map_err(blame)?);
-        Ok(Self { scenario, cast, scheme })
+        let scheme = Arc::new(
+            scenario.schemes[0]
+                .assemble(Assembly::new(setting))
+                .map_err(blame)?,
+        );
+        Ok(Self {
+            scenario,
+            cast,
+            scheme,
+        })
     }
 
     pub fn silos(&self) -> u16 {
@@ -157,7 +216,10 @@ impl Bed {
     /// The first of the scenario's own steps that is, or holds, one that doesn't apply to its scheme.
     pub fn first_idle_step(&self, options: &Options) -> Option<usize> {
         let script = self.script(&self.scenario.steps, options).ok()?;
-        Script::refuse_idle_steps([&script].into_iter()).err()?.0.first_item()
+        Script::refuse_idle_steps([&script].into_iter())
+            .err()?
+            .0
+            .first_item()
     }
 
     /// The faults that struck, or the first failure. It runs on this thread.
@@ -171,12 +233,23 @@ impl Bed {
         for slice in 0..setup.slices() {
             let outcome = match setup.simulate(slice, watch) {
                 Ok(outcome) => outcome,
-                Err(breakdown) => return Ok(Err(Failure { check: None, what: breakdown.to_string() })),
+                Err(breakdown) => {
+                    return Ok(Err(Failure {
+                        check: None,
+                        what: breakdown.to_string(),
+                    }));
+                }
             };
             if let Some((check, (_, what))) = outcome.violations.into_iter().next() {
-                return Ok(Err(Failure { check: Some(check), what }));
+                return Ok(Err(Failure {
+                    check: Some(check),
+                    what,
+                }));
             }
-            outcome.faults.into_iter().for_each(|(fault, count)| *faults.entry(fault).or_default() += count);
+            outcome
+                .faults
+                .into_iter()
+                .for_each(|(fault, count)| *faults.entry(fault).or_default() += count);
         }
         Ok(Ok(faults))
     }
@@ -190,6 +263,10 @@ impl Bed {
             &options.registry,
             &mut Budget::new(1),
         );
-        script.map_err(|fault| self.scenario.origin.blame(Place::of("steps").fault(fault.1)))
+        script.map_err(|fault| {
+            self.scenario
+                .origin
+                .blame(Place::of("steps").fault(fault.1))
+        })
     }
 }

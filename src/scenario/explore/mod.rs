@@ -65,7 +65,11 @@ pub struct Failure {
 
 impl Default for Search {
     fn default() -> Self {
-        Self { runs: 1000, seed: 0, records: 2 }
+        Self {
+            runs: 1000,
+            seed: 0,
+            records: 2,
+        }
     }
 }
 
@@ -86,7 +90,11 @@ fn explore(
     let miniatures = bed::miniatures(scenario, search.records, options)?;
     // Few runs must still reach every scheme.
     let group = GROUP.min(search.runs / miniatures.len() as u64).max(1);
-    let (next, failed, done) = (AtomicU64::new(0), AtomicU64::new(u64::MAX), AtomicU64::new(0));
+    let (next, failed, done) = (
+        AtomicU64::new(0),
+        AtomicU64::new(u64::MAX),
+        AtomicU64::new(0),
+    );
     let work = || -> Result<Findings, Error> {
         let mut found = Findings::default();
         loop {
@@ -96,7 +104,13 @@ fn explore(
             }
             let miniature = &miniatures[(first / group) as usize % miniatures.len()];
             let seed = stream(search.seed, "explored seed", &[first]).random_range(0..1_000_000);
-            let bed = Bed::new(Scenario { seed, ..miniature.scenario.clone() }, &miniature.source)?;
+            let bed = Bed::new(
+                Scenario {
+                    seed,
+                    ..miniature.scenario.clone()
+                },
+                &miniature.source,
+            )?;
             for run in first..search.runs.min(first + group) {
                 let steps = schedule::disturbed(
                     &bed.scenario.steps,
@@ -104,15 +118,18 @@ fn explore(
                     &mut stream(search.seed, "faults", &[run]),
                 );
                 match bed.play(&steps, options, watch)? {
-                    Ok(faults) => faults
-                        .into_iter()
-                        .for_each(|(fault, count)| *found.faults.entry(fault).or_default() += count),
+                    Ok(faults) => faults.into_iter().for_each(|(fault, count)| {
+                        *found.faults.entry(fault).or_default() += count
+                    }),
                     Err(failure) => {
                         failed.fetch_min(run, Relaxed);
                         found.failed = Some(Counterexample {
                             run,
                             failure,
-                            scenario: Scenario { steps, ..bed.scenario },
+                            scenario: Scenario {
+                                steps,
+                                ..bed.scenario
+                            },
                         });
                         return Ok(found);
                     }
@@ -126,10 +143,16 @@ fn explore(
         }
     };
     let findings: Vec<Findings> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..options.jobs.max(1)).map(|_| scope.spawn(work)).collect();
+        let workers: Vec<_> = (0..options.jobs.max(1))
+            .map(|_| scope.spawn(work))
+            .collect();
         workers
             .into_iter()
-            .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .map(|worker| {
+                worker
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
             .collect::<Result<_, _>>()
     })?;
     (options.progress)("Exploring", search.runs as usize, search.runs as usize);
@@ -138,16 +161,30 @@ fn explore(
         .iter()
         .flat_map(|found| &found.faults)
         .for_each(|(fault, count)| *faults.entry(fault.clone()).or_default() += count);
-    let Some(first) = findings.into_iter().filter_map(|found| found.failed).min_by_key(|failed| failed.run)
+    let Some(first) = findings
+        .into_iter()
+        .filter_map(|found| found.failed)
+        .min_by_key(|failed| failed.run)
     else {
-        return Ok(Exploration { sound_runs: search.runs, faults, counterexample: None });
+        return Ok(Exploration {
+            sound_runs: search.runs,
+            faults,
+            counterexample: None,
+        });
     };
     // Threads may have run past the failure, so their counts of faults would vary between searches.
     let source = &miniatures[(first.run / group) as usize % miniatures.len()].source;
-    let shrunk =
-        std::thread::scope(|scope| scope.spawn(|| shrink::shrink(first, source, options, watch)).join());
+    let shrunk = std::thread::scope(|scope| {
+        scope
+            .spawn(|| shrink::shrink(first, source, options, watch))
+            .join()
+    });
     let shrunk = shrunk.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    Ok(Exploration { sound_runs: shrunk.run, faults: BTreeMap::new(), counterexample: Some(shrunk) })
+    Ok(Exploration {
+        sound_runs: shrunk.run,
+        faults: BTreeMap::new(),
+        counterexample: Some(shrunk),
+    })
 }
 
 /// What one thread has seen.
@@ -161,7 +198,9 @@ impl Counterexample {
     /// How many steps it has, those inside others included.
     pub fn steps(&self) -> usize {
         let mut steps = 0;
-        walk(&self.scenario.steps, &Default::default(), &mut |_, _| steps += 1);
+        walk(&self.scenario.steps, &Default::default(), &mut |_, _| {
+            steps += 1
+        });
         steps
     }
 
@@ -177,7 +216,9 @@ impl Counterexample {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.check.iter().try_for_each(|check| write!(f, "{check:?} "))?;
+        self.check
+            .iter()
+            .try_for_each(|check| write!(f, "{check:?} "))?;
         f.write_str(&self.what)
     }
 }

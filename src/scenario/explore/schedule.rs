@@ -16,9 +16,20 @@ pub fn disturbed(steps: &[Step], silos: u16, random: &mut Random) -> Vec<Step> {
     let kinds: Vec<u8> = (0..6).filter(|_| random.random_bool(0.6)).collect();
     for step in steps {
         let takes_time = step.label().is_some()
-            || matches!(step, Step::Enrol { .. } | Step::Replace { .. } | Step::Repeat { .. });
-        for _ in 0..if takes_time { random.random_range(0..=2) } else { 0 } {
-            disturbed.extend(kinds.choose(random).and_then(|&kind| fault(kind, silos, enrolled, random)));
+            || matches!(
+                step,
+                Step::Enrol { .. } | Step::Replace { .. } | Step::Repeat { .. }
+            );
+        for _ in 0..if takes_time {
+            random.random_range(0..=2)
+        } else {
+            0
+        } {
+            disturbed.extend(
+                kinds
+                    .choose(random)
+                    .and_then(|&kind| fault(kind, silos, enrolled, random)),
+            );
         }
         disturbed.push(step.clone());
         enrolled |= matches!(step, Step::Enrol { .. });
@@ -26,15 +37,24 @@ pub fn disturbed(steps: &[Step], silos: u16, random: &mut Random) -> Vec<Step> {
     let calm = [
         Step::Network(Network::default()),
         Step::Wait { ms: CALM_MS },
-        Step::Genuine { label: "after the faults".into(), captures: Default::default() },
+        Step::Genuine {
+            label: "after the faults".into(),
+            captures: Default::default(),
+        },
     ];
     disturbed.extend(calm);
     disturbed
 }
 
 fn fault(kind: u8, silos: u16, enrolled: bool, random: &mut Random) -> Option<Step> {
-    let lasting = Step::Wait { ms: *[1.0, 3.0, 30.0, 300.0, 3000.0].choose(random)? };
-    let replace = Step::Replace { share: 1.0, only_leaked: false, wrap: true };
+    let lasting = Step::Wait {
+        ms: *[1.0, 3.0, 30.0, 300.0, 3000.0].choose(random)?,
+    };
+    let replace = Step::Replace {
+        share: 1.0,
+        only_leaked: false,
+        wrap: true,
+    };
     let steps = match kind {
         0 => return Some(Step::Network(network(random))),
         1 => {
@@ -43,21 +63,42 @@ fn fault(kind: u8, silos: u16, enrolled: bool, random: &mut Random) -> Option<St
         }
         2 => {
             let (from, other) = (actor(silos, random), actor(silos, random));
-            let to = if other == from || random.random_bool(0.5) { Vec::new() } else { vec![other] };
+            let to = if other == from || random.random_bool(0.5) {
+                Vec::new()
+            } else {
+                vec![other]
+            };
             vec![
-                Step::Partition { from: vec![from], to, one_way: random.random_bool(0.5) },
+                Step::Partition {
+                    from: vec![from],
+                    to,
+                    one_way: random.random_bool(0.5),
+                },
                 lasting,
                 Step::Heal {},
             ]
         }
         _ if !enrolled => return None,
         3 => vec![replace],
-        4 => vec![Step::Revoke { share: 1.0, only_leaked: false }, lasting, replace],
-        _ => vec![Step::Leak { from: Store::AnySilos(1), share: 1.0 }],
+        4 => vec![
+            Step::Revoke {
+                share: 1.0,
+                only_leaked: false,
+            },
+            lasting,
+            replace,
+        ],
+        _ => vec![Step::Leak {
+            from: Store::AnySilos(1),
+            share: 1.0,
+        }],
     };
     // A trial takes 4 ms and an enrolment 8, so most of these start in the middle of one.
     let latest = *[8, 32, 512].choose(random)?;
-    Some(Step::Meanwhile { after_ms: f64::from(random.random_range(0..=2 * latest)) / 2.0, steps })
+    Some(Step::Meanwhile {
+        after_ms: f64::from(random.random_range(0..=2 * latest)) / 2.0,
+        steps,
+    })
 }
 
 fn network(random: &mut Random) -> Network {

@@ -12,10 +12,17 @@ use crate::world::Watch;
 /// Removing a step moves the clock and the network's draws, so a shorter scenario gets this many chances to fail.
 const SEEDS: u64 = 48;
 
-pub fn shrink(mut best: Counterexample, source: &Source, options: &Options, watch: &Watch) -> Counterexample {
+pub fn shrink(
+    mut best: Counterexample,
+    source: &Source,
+    options: &Options,
+    watch: &Watch,
+) -> Counterexample {
     let check = best.failure.check;
     let fails = |scenario: Scenario| -> Option<(Scenario, Failure)> {
-        let bed = Bed::new(scenario, source).ok().filter(|bed| bed.is_valid(options))?;
+        let bed = Bed::new(scenario, source)
+            .ok()
+            .filter(|bed| bed.is_valid(options))?;
         let failure = bed.play(&bed.scenario.steps, options, watch).ok()?.err()?;
         (failure.check == check).then_some((bed.scenario, failure))
     };
@@ -25,10 +32,13 @@ pub fn shrink(mut best: Counterexample, source: &Source, options: &Options, watc
     for seeds in [0, SEEDS] {
         loop {
             let reseeded = |scenario: Scenario| {
-                std::iter::once(scenario.clone()).chain((0..seeds).map(move |seed| retimed(&scenario, seed)))
+                std::iter::once(scenario.clone())
+                    .chain((0..seeds).map(move |seed| retimed(&scenario, seed)))
             };
-            let Some((scenario, failure)) =
-                simpler(&best.scenario).into_iter().flat_map(reseeded).find_map(fails)
+            let Some((scenario, failure)) = simpler(&best.scenario)
+                .into_iter()
+                .flat_map(reseeded)
+                .find_map(fails)
             else {
                 break;
             };
@@ -47,12 +57,17 @@ fn retimed(scenario: &Scenario, seed: u64) -> Scenario {
             steps[at - random.random_range(0..=at.min(2))..=at].rotate_right(1);
         }
     }
-    Scenario { seed, steps, ..scenario.clone() }
+    Scenario {
+        seed,
+        steps,
+        ..scenario.clone()
+    }
 }
 
 fn without_idle_steps(mut scenario: Scenario, source: &Source, options: &Options) -> Scenario {
-    while let Some(idle) =
-        Bed::new(scenario.clone(), source).ok().and_then(|bed| bed.first_idle_step(options))
+    while let Some(idle) = Bed::new(scenario.clone(), source)
+        .ok()
+        .and_then(|bed| bed.first_idle_step(options))
     {
         scenario.steps.remove(idle);
     }
@@ -63,7 +78,10 @@ fn without_idle_steps(mut scenario: Scenario, source: &Source, options: &Options
 fn simpler(scenario: &Scenario) -> Vec<Scenario> {
     let mut simpler: Vec<_> = simpler_steps(&scenario.steps)
         .into_iter()
-        .map(|steps| Scenario { steps, ..scenario.clone() })
+        .map(|steps| Scenario {
+            steps,
+            ..scenario.clone()
+        })
         .collect();
     if let Eyes::Synthetic(model) = &scenario.population {
         let smaller = [
@@ -72,14 +90,21 @@ fn simpler(scenario: &Scenario) -> Vec<Scenario> {
             (model.eyes, model.captures - 1),
         ];
         simpler.extend(smaller.map(|(eyes, captures)| {
-            let model = crate::population::Synthetic { eyes, captures, ..model.clone() };
-            Scenario { population: Eyes::Synthetic(model), ..scenario.clone() }
+            let model = crate::population::Synthetic {
+                eyes,
+                captures,
+                ..model.clone()
+            };
+            Scenario {
+                population: Eyes::Synthetic(model),
+                ..scenario.clone()
+            }
         }));
     }
-    simpler.extend(
-        (scenario.rules.len() > 1)
-            .then(|| Scenario { rules: scenario.rules[..1].into(), ..scenario.clone() }),
-    );
+    simpler.extend((scenario.rules.len() > 1).then(|| Scenario {
+        rules: scenario.rules[..1].into(),
+        ..scenario.clone()
+    }));
     simpler.retain(
         |scenario| !matches!(&scenario.population, Eyes::Synthetic(model) if model.validate().is_err()),
     );
@@ -89,33 +114,67 @@ fn simpler(scenario: &Scenario) -> Vec<Scenario> {
 fn simpler_steps(steps: &[Step]) -> Vec<Vec<Step>> {
     let with = |at: usize, stand_in: &[Step]| [&steps[..at], stand_in, &steps[at + 1..]].concat();
     let removed = (0..steps.len()).rev().map(|at| with(at, &[]));
-    let unwrapped =
-        (0..steps.len()).filter(|&at| !steps[at].inner().is_empty()).map(|at| with(at, steps[at].inner()));
-    let changed = (0..steps.len())
-        .flat_map(|at| simpler_step(&steps[at]).into_iter().map(move |step| with(at, &[step])));
+    let unwrapped = (0..steps.len())
+        .filter(|&at| !steps[at].inner().is_empty())
+        .map(|at| with(at, steps[at].inner()));
+    let changed = (0..steps.len()).flat_map(|at| {
+        simpler_step(&steps[at])
+            .into_iter()
+            .map(move |step| with(at, &[step]))
+    });
     removed.chain(unwrapped).chain(changed).collect()
 }
 
 fn simpler_step(step: &Step) -> Vec<Step> {
     let mut simpler = match *step {
-        Step::Meanwhile { after_ms, ref steps } => {
-            simpler_steps(steps).into_iter().map(|steps| Step::Meanwhile { after_ms, steps }).collect()
-        }
-        Step::Repeat { times, ref steps } => {
-            simpler_steps(steps).into_iter().map(|steps| Step::Repeat { times, steps }).collect()
-        }
-        Step::Enrol { each_capture, limit: Some(limit @ 2..) } => {
-            vec![Step::Enrol { each_capture, limit: Some(limit - 1) }]
+        Step::Meanwhile {
+            after_ms,
+            ref steps,
+        } => simpler_steps(steps)
+            .into_iter()
+            .map(|steps| Step::Meanwhile { after_ms, steps })
+            .collect(),
+        Step::Repeat { times, ref steps } => simpler_steps(steps)
+            .into_iter()
+            .map(|steps| Step::Repeat { times, steps })
+            .collect(),
+        Step::Enrol {
+            each_capture,
+            limit: Some(limit @ 2..),
+        } => {
+            vec![Step::Enrol {
+                each_capture,
+                limit: Some(limit - 1),
+            }]
         }
         Step::Network(network) => {
-            let Network { loss, duplicate, reorder, latency_ms, jitter_ms, reorder_ms } = Network::default();
+            let Network {
+                loss,
+                duplicate,
+                reorder,
+                latency_ms,
+                jitter_ms,
+                reorder_ms,
+            } = Network::default();
             let sounder = [
                 Network { loss, ..network },
-                Network { duplicate, ..network },
+                Network {
+                    duplicate,
+                    ..network
+                },
                 Network { reorder, ..network },
-                Network { latency_ms, ..network },
-                Network { jitter_ms, ..network },
-                Network { reorder_ms, ..network },
+                Network {
+                    latency_ms,
+                    ..network
+                },
+                Network {
+                    jitter_ms,
+                    ..network
+                },
+                Network {
+                    reorder_ms,
+                    ..network
+                },
             ];
             sounder.map(Step::Network).into()
         }

@@ -28,7 +28,15 @@ impl<S: 'static> Role<Message> for Flawed<S> {
 }
 
 fn flawed<S: Default + 'static>(applies: bool, sound: Cast, flaw: Flaw<S>) -> Cast {
-    if applies { Box::new(Flawed { sound, memory: S::default(), flaw }) } else { sound }
+    if applies {
+        Box::new(Flawed {
+            sound,
+            memory: S::default(),
+            flaw,
+        })
+    } else {
+        sound
+    }
 }
 
 fn scenario(scheme: &str) -> Scenario {
@@ -42,14 +50,30 @@ fn scenario(scheme: &str) -> Scenario {
 
 /// Finds the flaw within 1,000 runs, and checks that the shrunk file is short and fails the same way.
 fn find(scheme: &str, plant: Option<Plant>) -> Option<Check> {
-    let (options, watch) = (Options::default(), Watch { plant, ..Watch::default() });
+    let (options, watch) = (
+        Options::default(),
+        Watch {
+            plant,
+            ..Watch::default()
+        },
+    );
     let found = explore(&scenario(scheme), Search::default(), &options, &watch)
         .unwrap()
         .counterexample
         .expect("a counterexample");
     assert!(found.steps() <= 8, "{}", found.to_ron());
-    println!("run {}, {} steps:\n{}", found.run, found.steps(), found.to_ron());
-    let run = Scenario::parse(&found.to_ron()).unwrap().plan(&options).unwrap().settle(&options).unwrap();
+    println!(
+        "run {}, {} steps:\n{}",
+        found.run,
+        found.steps(),
+        found.to_ron()
+    );
+    let run = Scenario::parse(&found.to_ron())
+        .unwrap()
+        .plan(&options)
+        .unwrap()
+        .settle(&options)
+        .unwrap();
     let mut checks = Vec::new();
     let ended = run.simulate(&options, &|_, _| Some(watch.clone()), &mut |_, outcome| {
         checks.extend(outcome.violations.into_keys());
@@ -80,7 +104,9 @@ fn a_duplicate_that_is_counted() {
                 if let Message::Answer { request, piece, .. } = &mut message
                     && !seen.insert((*request, *piece))
                 {
-                    *piece = (0..4).find(|&missing| seen.insert((*request, missing))).unwrap_or(*piece);
+                    *piece = (0..4)
+                        .find(|&missing| seen.insert((*request, missing)))
+                        .unwrap_or(*piece);
                 }
                 tally.handle(from, message, out);
             },
@@ -95,16 +121,31 @@ fn versions_that_are_mixed() {
             actor == Actor::Silo(1),
             silo,
             |newest: &mut BTreeMap<RecordId, Version>, silo, from, message, out| {
-                let Message::Query { request, piece, asks } = message else {
+                let Message::Query {
+                    request,
+                    piece,
+                    asks,
+                } = message
+                else {
                     if let Message::Store { version, pieces } = &message {
                         let held = newest.entry(pieces[0].0).or_default();
                         *held = (*version).max(*held);
                     }
                     return silo.handle(from, message, out);
                 };
-                let latest =
-                    asks.iter().map(|(record, _, query)| (*record, newest[record], query.clone())).collect();
-                silo.handle(from, Message::Query { request, piece, asks: latest }, out);
+                let latest = asks
+                    .iter()
+                    .map(|(record, _, query)| (*record, newest[record], query.clone()))
+                    .collect();
+                silo.handle(
+                    from,
+                    Message::Query {
+                        request,
+                        piece,
+                        asks: latest,
+                    },
+                    out,
+                );
                 if let Message::Answer { answers, .. } = &mut out.envelopes[0].message {
                     *answers = asks
                         .iter()
@@ -119,18 +160,31 @@ fn versions_that_are_mixed() {
 
 #[test]
 fn a_missing_silo_that_is_skipped() {
-    assert_eq!(find("Split(division: Block, silos: 2, missing: Skip)", None), Some(Check::WrongAcceptance));
+    assert_eq!(
+        find("Split(division: Block, silos: 2, missing: Skip)", None),
+        Some(Check::WrongAcceptance)
+    );
 }
 
 #[test]
 fn an_acknowledgement_before_the_write() {
     let found = find_planted(|actor, silo| {
-        flawed(matches!(actor, Actor::Silo(_)), silo, |(), silo, from, message, out| {
-            if let Message::Store { version, .. } = message {
-                out.send(from, Message::Done { version, phase: Phase::Store });
-            }
-            silo.handle(from, message, out);
-        })
+        flawed(
+            matches!(actor, Actor::Silo(_)),
+            silo,
+            |(), silo, from, message, out| {
+                if let Message::Store { version, .. } = message {
+                    out.send(
+                        from,
+                        Message::Done {
+                            version,
+                            phase: Phase::Store,
+                        },
+                    );
+                }
+                silo.handle(from, message, out);
+            },
+        )
     });
     assert_eq!(found, Some(Check::LostEnrolment));
 }
@@ -138,29 +192,48 @@ fn an_acknowledgement_before_the_write() {
 #[test]
 fn a_stale_reply_that_is_taken() {
     assert!(is_wrong(find_planted(|actor, tally| {
-        flawed(actor == Actor::Tally, tally, |latest: &mut RequestId, tally, from, mut message, out| {
-            match &mut message {
-                Message::Verify { request, .. } => *latest = *request,
-                Message::Answer { request, .. } => *request = *latest,
-                _ => {}
-            }
-            tally.handle(from, message, out);
-        })
+        flawed(
+            actor == Actor::Tally,
+            tally,
+            |latest: &mut RequestId, tally, from, mut message, out| {
+                match &mut message {
+                    Message::Verify { request, .. } => *latest = *request,
+                    Message::Answer { request, .. } => *request = *latest,
+                    _ => {}
+                }
+                tally.handle(from, message, out);
+            },
+        )
     })));
 }
 
 #[test]
 fn a_revocation_that_is_ignored() {
     let found = find_planted(|actor, role| {
-        flawed(actor != Actor::Authority, role, |(), role, from, message, out| match message {
-            Message::Commit { version, ref entries } if entries[0].1.is_none() => {
-                out.send(from, Message::Done { version, phase: Phase::Commit })
-            }
-            Message::Retire { version, .. } => {
-                out.send(from, Message::Done { version, phase: Phase::Retire })
-            }
-            _ => role.handle(from, message, out),
-        })
+        flawed(
+            actor != Actor::Authority,
+            role,
+            |(), role, from, message, out| match message {
+                Message::Commit {
+                    version,
+                    ref entries,
+                } if entries[0].1.is_none() => out.send(
+                    from,
+                    Message::Done {
+                        version,
+                        phase: Phase::Commit,
+                    },
+                ),
+                Message::Retire { version, .. } => out.send(
+                    from,
+                    Message::Done {
+                        version,
+                        phase: Phase::Retire,
+                    },
+                ),
+                _ => role.handle(from, message, out),
+            },
+        )
     });
     assert_eq!(found, Some(Check::WrongAcceptance));
 }
@@ -168,12 +241,16 @@ fn a_revocation_that_is_ignored() {
 #[test]
 fn a_piece_that_leaves_its_silo() {
     let found = find_planted(|actor, silo| {
-        flawed(actor == Actor::Silo(0), silo, |(), silo, from, message, out| {
-            if matches!(message, Message::Store { .. }) {
-                out.send(Actor::Tally, message.clone());
-            }
-            silo.handle(from, message, out);
-        })
+        flawed(
+            actor == Actor::Silo(0),
+            silo,
+            |(), silo, from, message, out| {
+                if matches!(message, Message::Store { .. }) {
+                    out.send(Actor::Tally, message.clone());
+                }
+                silo.handle(from, message, out);
+            },
+        )
     });
     assert_eq!(found, Some(Check::UndeclaredTraffic));
 }
@@ -185,7 +262,8 @@ fn a_tally_that_never_recovers_from_a_duplicate() {
             actor == Actor::Tally,
             tally,
             |(seen, jammed): &mut (BTreeSet<RequestId>, bool), tally, from, message, out| {
-                *jammed |= matches!(message, Message::Verify { request, .. } if !seen.insert(request));
+                *jammed |=
+                    matches!(message, Message::Verify { request, .. } if !seen.insert(request));
                 if !*jammed {
                     tally.handle(from, message, out);
                 }
@@ -198,17 +276,36 @@ fn a_tally_that_never_recovers_from_a_duplicate() {
 #[test]
 fn a_terminal_with_no_time_out_is_named_and_does_not_hang() {
     let plant: Plant = |actor, terminal| {
-        flawed(actor == Actor::Terminal, terminal, |(), terminal, from, message, out| {
-            if !matches!(message, Message::Timeout(_)) {
-                terminal.handle(from, message, out);
-            }
-        })
+        flawed(
+            actor == Actor::Terminal,
+            terminal,
+            |(), terminal, from, message, out| {
+                if !matches!(message, Message::Timeout(_)) {
+                    terminal.handle(from, message, out);
+                }
+            },
+        )
     };
     assert_eq!(find_planted(plant), None);
-    let watch = Watch { plant: Some(plant), ..Watch::default() };
-    let found = explore(&scenario("Whole()"), Search::default(), &Options::default(), &watch)
-        .unwrap()
-        .counterexample
-        .unwrap();
-    assert!(found.failure.what.contains("the world still waits for Terminal"), "{}", found.failure);
+    let watch = Watch {
+        plant: Some(plant),
+        ..Watch::default()
+    };
+    let found = explore(
+        &scenario("Whole()"),
+        Search::default(),
+        &Options::default(),
+        &watch,
+    )
+    .unwrap()
+    .counterexample
+    .unwrap();
+    assert!(
+        found
+            .failure
+            .what
+            .contains("the world still waits for Terminal"),
+        "{}",
+        found.failure
+    );
 }

@@ -50,7 +50,13 @@ impl Place {
 
     /// The index in the outermost list on the way.
     pub fn first_item(&self) -> Option<usize> {
-        self.0.iter().find_map(|turn| if let Turn::Item(item) = turn { Some(*item) } else { None })
+        self.0.iter().find_map(|turn| {
+            if let Turn::Item(item) = turn {
+                Some(*item)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn fault(&self, cause: impl Into<String>) -> Fault {
@@ -62,13 +68,16 @@ impl Place {
         let mut found = RawValue::from_ron(text).map_or(text, |whole| whole.trim().get_ron());
         for turn in &self.0 {
             let inner = match *turn {
-                Turn::Item(item) => {
-                    ron::from_str::<Vec<&RawValue>>(found).ok().and_then(|items| items.get(item).copied())
-                }
+                Turn::Item(item) => ron::from_str::<Vec<&RawValue>>(found)
+                    .ok()
+                    .and_then(|items| items.get(item).copied()),
                 Turn::Field(field) => {
                     let deserializer = ron::Deserializer::from_str(found).ok();
                     deserializer.and_then(|mut fields| {
-                        (&mut fields).deserialize_any(FieldFinder(field)).ok().flatten()
+                        (&mut fields)
+                            .deserialize_any(FieldFinder(field))
+                            .ok()
+                            .flatten()
                     })
                 }
             };
@@ -100,7 +109,10 @@ impl<'de> Visitor<'de> for FieldFinder {
 impl Origin {
     /// An error that quotes the line of the fault.
     pub fn blame(&self, Fault(place, cause): Fault) -> Error {
-        self.blame_offset(place.find(&self.text).as_ptr().addr() - self.text.as_ptr().addr(), cause)
+        self.blame_offset(
+            place.find(&self.text).as_ptr().addr() - self.text.as_ptr().addr(),
+            cause,
+        )
     }
 
     pub fn blame_offset(&self, offset: usize, cause: String) -> Error {
@@ -108,7 +120,13 @@ impl Origin {
         let start = before.rsplit('\n').next().unwrap_or_default();
         let quoted = format!("{start}{}", after.lines().next().unwrap_or_default());
         let (line, column) = (before.matches('\n').count() + 1, start.chars().count() + 1);
-        Error::Scenario { name: self.name.clone(), line, column, quoted, cause }
+        Error::Scenario {
+            name: self.name.clone(),
+            line,
+            column,
+            quoted,
+            cause,
+        }
     }
 }
 

@@ -135,7 +135,9 @@ impl Scenario {
     pub(crate) fn all_rules(&self) -> Vec<Rule> {
         let mut rules = self.rules.clone();
         walk(&self.steps, &Place::of("steps"), &mut |step, _| {
-            if let Step::UseRule { rule: RuleChoice::Spelled(rule) } = step
+            if let Step::UseRule {
+                rule: RuleChoice::Spelled(rule),
+            } = step
                 && !rules.contains(rule)
             {
                 rules.push(*rule);
@@ -152,14 +154,23 @@ impl Scenario {
     /// The populations to run, each with its place in the file.
     pub(crate) fn populations(&self) -> Vec<(&Eyes, Place)> {
         let swept = self.sweep.populations.iter().enumerate();
-        let swept: Vec<_> =
-            swept.map(|(at, eyes)| (eyes, Place::of("sweep").field("populations").item(at))).collect();
-        if swept.is_empty() { vec![(&self.population, Place::of("population"))] } else { swept }
+        let swept: Vec<_> = swept
+            .map(|(at, eyes)| (eyes, Place::of("sweep").field("populations").item(at)))
+            .collect();
+        if swept.is_empty() {
+            vec![(&self.population, Place::of("population"))]
+        } else {
+            swept
+        }
     }
 }
 
 fn default_rules() -> Vec<Rule> {
-    vec![Rule { metric: default_metric(), threshold: None, fmr: Some(0.001) }]
+    vec![Rule {
+        metric: default_metric(),
+        threshold: None,
+        fmr: Some(0.001),
+    }]
 }
 
 fn default_metric() -> Metric {

@@ -157,7 +157,11 @@ impl Step {
         match self {
             Self::Genuine { label, .. } => Some((label, Kind::Genuine)),
             Self::Impostor { label, .. } => Some((label, Kind::Impostor)),
-            Self::Identify { label, method: None, .. } => Some((label, Kind::Identify)),
+            Self::Identify {
+                label,
+                method: None,
+                ..
+            } => Some((label, Kind::Identify)),
             Self::Identify { label, .. } => Some((label, Kind::Trawl)),
             Self::Attack { label, .. } | Self::Tamper { label, .. } => Some((label, Kind::Attack)),
             Self::Link { label, .. } => Some((label, Kind::Link)),
@@ -241,7 +245,10 @@ impl<'de> Deserialize<'de> for RuleChoice {
             options.from_str(text).map(Self::Index)
         };
         read.map_err(|error| {
-            serde::de::Error::custom(format!("`rule` is an index or a `Rule(...)`: {}", error.code))
+            serde::de::Error::custom(format!(
+                "`rule` is an index or a `Rule(...)`: {}",
+                error.code
+            ))
         })
     }
 }

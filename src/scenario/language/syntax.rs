@@ -14,25 +14,42 @@ const MAX_NESTING: usize = 96;
 
 pub fn options() -> ron::Options {
     let extensions = Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES;
-    ron::Options::default().with_default_extension(extensions).with_recursion_limit(MAX_NESTING)
+    ron::Options::default()
+        .with_default_extension(extensions)
+        .with_recursion_limit(MAX_NESTING)
 }
 
 pub fn parse(mut origin: Origin) -> Result<Scenario, Error> {
     // RON ends a comment only at a line feed, so a lone carriage return would hide what follows it.
-    let lines: Vec<String> = origin.text.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
+    let lines: Vec<String> = origin
+        .text
+        .split("\r\n")
+        .map(|line| line.replace('\r', "\n"))
+        .collect();
     origin.text = lines.join("\r\n").into();
     match options().from_str::<Scenario>(&origin.text) {
         Ok(scenario) => Ok(Scenario { origin, ..scenario }),
         Err(SpannedError { code, span }) => {
-            let [start, end] = [span.start, span.end].map(|position| offset(&origin.text, position));
-            let names_token = matches!(code, Ron::NoSuchEnumVariant { .. } | Ron::NoSuchStructField { .. });
+            let [start, end] =
+                [span.start, span.end].map(|position| offset(&origin.text, position));
+            let names_token = matches!(
+                code,
+                Ron::NoSuchEnumVariant { .. } | Ron::NoSuchStructField { .. }
+            );
             let (before, after) = origin.text.split_at(end);
-            if let Some(unseen) = after.trim_ascii_start().chars().next().filter(|&c| is_unseen(c)) {
+            if let Some(unseen) = after
+                .trim_ascii_start()
+                .chars()
+                .next()
+                .filter(|&c| is_unseen(c))
+            {
                 let cause = format!(
                     "this is a non-breaking or invisible space (U+{:04X}), as pasted text often has; type a plain space",
                     u32::from(unseen)
                 );
-                return Err(origin.blame_offset(origin.text.len() - after.trim_ascii_start().len(), cause));
+                return Err(
+                    origin.blame_offset(origin.text.len() - after.trim_ascii_start().len(), cause)
+                );
             }
             Err(origin.blame_offset(
                 if names_token { start } else { end },
@@ -44,18 +61,31 @@ pub fn parse(mut origin: Origin) -> Result<Scenario, Error> {
 
 fn is_unseen(c: char) -> bool {
     (c.is_whitespace() && !c.is_ascii())
-        || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}')
+        || matches!(
+            c,
+            '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}'
+        )
 }
 
 fn offset(text: &str, Position { line, col }: Position) -> usize {
-    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-    start + text[start..].chars().take(col.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
+    let start: usize = text
+        .split_inclusive('\n')
+        .take(line.saturating_sub(1))
+        .map(str::len)
+        .sum();
+    start
+        + text[start..]
+            .chars()
+            .take(col.saturating_sub(1))
+            .map(char::len_utf8)
+            .sum::<usize>()
 }
 
 /// The error in the scenario's terms. `before` and `after` are the text round the point where reading stopped.
 fn explain(code: &Ron, before: &str, after: &str) -> String {
-    let word =
-        &before[before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '.').len()..];
+    let word = &before[before
+        .trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '.')
+        .len()..];
     let after_number = word.starts_with(|c: char| c.is_ascii_digit());
     match code {
         Ron::NoSuchEnumVariant { expected, found, outer } => unknown(&format!("`{found}`"), found, expected, outer.as_deref()),
@@ -101,7 +131,8 @@ fn unknown(what: &str, found: &str, choices: &[&str], outer: Option<&str>) -> St
 
 /// The end of a message about an unknown name: the likeliest choice, and all of them.
 pub fn offer(found: &str, choices: &[&str]) -> String {
-    let likeness = |choice: &str| strsim::jaro_winkler(&choice.to_lowercase(), &found.to_lowercase());
+    let likeness =
+        |choice: &str| strsim::jaro_winkler(&choice.to_lowercase(), &found.to_lowercase());
     let nearest = choices
         .iter()
         .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
@@ -111,13 +142,18 @@ pub fn offer(found: &str, choices: &[&str]) -> String {
     } else {
         format!("the choices are `{}`", choices.join("`, `"))
     };
-    nearest.map_or_else(|| format!("; {all}"), |nearest| format!("; did you mean `{nearest}`? All of {all}"))
+    nearest.map_or_else(
+        || format!("; {all}"),
+        |nearest| format!("; did you mean `{nearest}`? All of {all}"),
+    )
 }
 
 /// RON with every default spelled out, one field to a line.
 pub fn spelled_out(value: &impl Serialize) -> String {
     let pretty = PrettyConfig::new().struct_names(true).new_line("\n");
-    options().to_string_pretty(value, pretty).expect("the language has no type that RON can't write")
+    options()
+        .to_string_pretty(value, pretty)
+        .expect("the language has no type that RON can't write")
 }
 
 /// RON on one line, without the fields that are at their defaults.
@@ -130,8 +166,16 @@ pub fn terse_lines<T: Serialize + DeserializeOwned + PartialEq>(value: &T) -> St
     let (lines, mut text, mut at) = (needed_lines(value), String::new(), 0);
     while at < lines.len() {
         let opens_list = depth(&lines[at]) == 4 && lines[at].ends_with('[');
-        let end = if depth(&lines[at]) == 0 || opens_list { at + 1 } else { block_end(&lines, at) };
-        text += &format!("{}{}\n", " ".repeat(depth(&lines[at])), join(&lines[at..end]));
+        let end = if depth(&lines[at]) == 0 || opens_list {
+            at + 1
+        } else {
+            block_end(&lines, at)
+        };
+        text += &format!(
+            "{}{}\n",
+            " ".repeat(depth(&lines[at])),
+            join(&lines[at..end])
+        );
         at = end;
     }
     text
@@ -142,12 +186,15 @@ fn needed_lines<T: Serialize + DeserializeOwned + PartialEq>(value: &T) -> Vec<S
     let mut lines: Vec<String> = spelled_out(value).lines().map(Into::into).collect();
     let mut at = 1;
     while at < lines.len() {
-        let is_field = lines[at].trim_start().starts_with(|c: char| c.is_ascii_lowercase());
+        let is_field = lines[at]
+            .trim_start()
+            .starts_with(|c: char| c.is_ascii_lowercase());
         let without = || [&lines[..at], &lines[block_end(&lines, at)..]].concat();
-        match is_field
-            .then(without)
-            .filter(|without| options().from_str::<T>(&without.join("\n")).is_ok_and(|read| read == *value))
-        {
+        match is_field.then(without).filter(|without| {
+            options()
+                .from_str::<T>(&without.join("\n"))
+                .is_ok_and(|read| read == *value)
+        }) {
             Some(without) => lines = without,
             None => at += 1,
         }
@@ -161,15 +208,25 @@ fn depth(line: &str) -> usize {
 
 /// Just past the line that closes what line `at` opens.
 fn block_end(lines: &[String], at: usize) -> usize {
-    let inside = lines[at + 1..].iter().take_while(|line| depth(line) > depth(&lines[at])).count();
+    let inside = lines[at + 1..]
+        .iter()
+        .take_while(|line| depth(line) > depth(&lines[at]))
+        .count();
     (at + 1 + inside + usize::from(lines[at].ends_with(['(', '[']))).min(lines.len())
 }
 
 fn join(lines: &[String]) -> String {
-    lines.iter().map(|line| line.trim()).fold(String::new(), |mut joined, line| {
-        if joined.ends_with(',') {
-            if line.starts_with([')', ']']) { joined.truncate(joined.len() - 1) } else { joined.push(' ') }
-        }
-        joined + line
-    })
+    lines
+        .iter()
+        .map(|line| line.trim())
+        .fold(String::new(), |mut joined, line| {
+            if joined.ends_with(',') {
+                if line.starts_with([')', ']']) {
+                    joined.truncate(joined.len() - 1)
+                } else {
+                    joined.push(' ')
+                }
+            }
+            joined + line
+        })
 }

@@ -23,8 +23,11 @@ const PAIRS: std::ops::RangeInclusive<f64> = 2e5..=2e7;
 impl Plan {
     /// Sets every case's thresholds. On loaded eyes it also measures the rate that fixed ones give.
     pub(super) fn calibrate(&mut self, options: &Options) -> Result<(), Error> {
-        let schemes: Vec<_> =
-            self.cases.iter().map(|case| (case, case.scheme().setting().defences)).collect();
+        let schemes: Vec<_> = self
+            .cases
+            .iter()
+            .map(|case| (case, case.scheme().setting().defences))
+            .collect();
         let thresholds = self.thresholds(&schemes, options)?;
         for (case, thresholds) in self.cases.iter_mut().zip(thresholds) {
             case.script.setup.rules = thresholds.iter().map(Threshold::rule).collect();
@@ -42,7 +45,8 @@ impl Plan {
         let rules = self.scenario.all_rules();
         let is_needed = |case: &Case| {
             case.scheme().binding().is_none()
-                && (rules.iter().any(|rule| rule.fmr.is_some()) || !case.cast.population.is_synthetic())
+                && (rules.iter().any(|rule| rule.fmr.is_some())
+                    || !case.cast.population.is_synthetic())
         };
         let (mut setups, mut owners) = (Vec::new(), Vec::<(usize, Defences, bool)>::new());
         let mut assign = |&(case, defences): &(&Case, Defences)| {
@@ -79,16 +83,25 @@ fn threshold(rule: &Rule, scheme: &Scheme, scores: &mut [f64]) -> Option<Thresho
         _ if scheme.binding().is_some() => (0.5, None),
         (Some(threshold), _) => (
             threshold,
-            (pairs > 0)
-                .then(|| scores.iter().filter(|&&score| score <= threshold).count() as f64 / pairs as f64),
+            (pairs > 0).then(|| {
+                scores.iter().filter(|&&score| score <= threshold).count() as f64 / pairs as f64
+            }),
         ),
         (None, fmr) => fmr
             .filter(|_| pairs > 0)
             .map(|fmr| threshold_for(scores, fmr))
             .map(|(threshold, fmr)| (threshold, Some(fmr)))?,
     };
-    let too_few = rule.fmr.is_some_and(|fmr| pairs > 0 && fmr * (pairs as f64) < FEW_FALSE_MATCHES - 0.5);
-    Some(Threshold { metric: scheme.metric(rule.metric), threshold, fmr, pairs, too_few })
+    let too_few = rule
+        .fmr
+        .is_some_and(|fmr| pairs > 0 && fmr * (pairs as f64) < FEW_FALSE_MATCHES - 0.5);
+    Some(Threshold {
+        metric: scheme.metric(rule.metric),
+        threshold,
+        fmr,
+        pairs,
+        too_few,
+    })
 }
 
 impl Case {
@@ -99,23 +112,62 @@ impl Case {
     /// The start of a side run: a bounded sample of the records, in one silo, with no faults.
     pub(super) fn aside(&self, defences: Defences) -> Setup {
         let setup = &self.script.setup;
-        let charter =
-            Charter { scheme: Arc::new(self.scheme().in_one_silo(defences)), ..setup.charter.clone() };
+        let charter = Charter {
+            scheme: Arc::new(self.scheme().in_one_silo(defences)),
+            ..setup.charter.clone()
+        };
         let roster = Arc::new(setup.roster.sample(RECORDS, self.cast.seed));
-        Setup { charter, roster, one_by_one: false, ..setup.clone() }
+        Setup {
+            charter,
+            roster,
+            one_by_one: false,
+            ..setup.clone()
+        }
     }
 
     fn calibration(&self, defences: Defences, rules: &[Rule]) -> Setup {
         let setup = self.aside(defences);
-        let rarest = rules.iter().filter_map(|rule| rule.fmr).fold(0.001, f64::min).max(1e-9);
-        let affordable = (PAIRS.end() / setup.charter.scheme.cost()).max(FEW_FALSE_MATCHES / rarest);
-        let pairs =
-            (FALSE_MATCHES / rarest).clamp(*PAIRS.start(), *PAIRS.end()).min(affordable).ceil() as u64;
+        let rarest = rules
+            .iter()
+            .filter_map(|rule| rule.fmr)
+            .fold(0.001, f64::min)
+            .max(1e-9);
+        let affordable =
+            (PAIRS.end() / setup.charter.scheme.cost()).max(FEW_FALSE_MATCHES / rarest);
+        let pairs = (FALSE_MATCHES / rarest)
+            .clamp(*PAIRS.start(), *PAIRS.end())
+            .min(affordable)
+            .ceil() as u64;
         let form = Form::of(&setup.charter.scheme, false);
-        let pool = Arc::new(Pool::new(&setup.population, &setup.roster, Some(pairs), form, self.cast.seed));
-        let script = vec![Action::Enrol, Action::Impostor { ledger: 0, pool, token: Token::Victims }];
+        let pool = Arc::new(Pool::new(
+            &setup.population,
+            &setup.roster,
+            Some(pairs),
+            form,
+            self.cast.seed,
+        ));
+        let script = vec![
+            Action::Enrol,
+            Action::Impostor {
+                ledger: 0,
+                pool,
+                token: Token::Victims,
+            },
+        ];
         // Accepting nothing spares the checkers from comparing anything twice.
-        let rules = rules.iter().map(|rule| scheme::Rule { metric: rule.metric, threshold: -1.0 }).collect();
-        Setup { rules, script, ledgers: 1, keep_scores: true, ..setup }
+        let rules = rules
+            .iter()
+            .map(|rule| scheme::Rule {
+                metric: rule.metric,
+                threshold: -1.0,
+            })
+            .collect();
+        Setup {
+            rules,
+            script,
+            ledgers: 1,
+            keep_scores: true,
+            ..setup
+        }
     }
 }

@@ -29,29 +29,59 @@ type Pools = BTreeMap<(Option<u64>, Form), Weak<Pool>>;
 
 impl Cast {
     /// With the records that the `Enrol` among `steps` makes.
-    pub fn new(steps: &[Step], population: Population, public: Population, seed: u64) -> Result<Self, Fault> {
+    pub fn new(
+        steps: &[Step],
+        population: Population,
+        public: Population,
+        seed: u64,
+    ) -> Result<Self, Fault> {
         let mut enrol = (false, None, Place::default());
         walk(steps, &Place::of("steps"), &mut |step, place| {
-            if let Step::Enrol { each_capture, limit } = *step {
+            if let Step::Enrol {
+                each_capture,
+                limit,
+            } = *step
+            {
                 enrol = (each_capture, limit, place.clone());
             }
         });
         let (each_capture, limit, place) = enrol;
-        let all: usize =
-            (0..population.eyes()).map(|eye| if each_capture { population.captures(eye) } else { 1 }).sum();
+        let all: usize = (0..population.eyes())
+            .map(|eye| {
+                if each_capture {
+                    population.captures(eye)
+                } else {
+                    1
+                }
+            })
+            .sum();
         let records = all.min(limit.unwrap_or(all));
         if records > MAX_RECORDS {
-            return Err(place.fault(format!("this enrols {records} records, and the limit is {MAX_RECORDS}")));
+            return Err(place.fault(format!(
+                "this enrols {records} records, and the limit is {MAX_RECORDS}"
+            )));
         }
         let roster = Roster::new(&population, each_capture, limit);
-        Ok(Self::with_roster(population, Arc::new(PublicEyes::new(public, seed)), roster, seed))
+        Ok(Self::with_roster(
+            population,
+            Arc::new(PublicEyes::new(public, seed)),
+            roster,
+            seed,
+        ))
     }
 
-    pub fn with_roster(population: Population, public: Arc<PublicEyes>, roster: Roster, seed: u64) -> Self {
+    pub fn with_roster(
+        population: Population,
+        public: Arc<PublicEyes>,
+        roster: Roster,
+        seed: u64,
+    ) -> Self {
         let captures =
             (0..roster.len() as u32).map(|record| population.captures(roster.eye(record) as usize));
-        let (fewest_captures, captures) =
-            (captures.clone().min().unwrap_or(0), captures.map(|count| count as u64).sum());
+        let (fewest_captures, captures) = (
+            captures.clone().min().unwrap_or(0),
+            captures.map(|count| count as u64).sum(),
+        );
         Self {
             population,
             public,
@@ -70,7 +100,8 @@ impl Cast {
     }
 
     pub fn setting(&self, max_shift: usize, defences: Defences) -> Setting {
-        let (geometry, has_responses) = (self.population.geometry(), self.population.has_responses());
+        let (geometry, has_responses) =
+            (self.population.geometry(), self.population.has_responses());
         Setting {
             geometry,
             max_shift,
@@ -85,9 +116,15 @@ impl Cast {
     pub fn pool(&self, limit: Option<u64>, form: Form) -> Arc<Pool> {
         let mut pools = self.pools.lock().unwrap_or_else(PoisonError::into_inner);
         let shared = pools.entry((limit, form)).or_default();
-        let pool = shared
-            .upgrade()
-            .unwrap_or_else(|| Arc::new(Pool::new(&self.population, &self.roster, limit, form, self.seed)));
+        let pool = shared.upgrade().unwrap_or_else(|| {
+            Arc::new(Pool::new(
+                &self.population,
+                &self.roster,
+                limit,
+                form,
+                self.seed,
+            ))
+        });
         *shared = Arc::downgrade(&pool);
         pool
     }

@@ -14,31 +14,53 @@ pub const FEWEST_PUBLIC_EYES: usize = 4;
 
 pub enum Source {
     Synthetic(Synthetic),
-    Loaded { gallery: Arc<Gallery>, public_eyes: Option<usize>, notes: Vec<String> },
+    Loaded {
+        gallery: Arc<Gallery>,
+        public_eyes: Option<usize>,
+        notes: Vec<String>,
+    },
 }
 
 impl Source {
     pub fn open(eyes: &Eyes, folder: &Path, options: &Options) -> Result<Self, Error> {
         match *eyes {
             Eyes::Synthetic(ref model) => Ok(Self::Synthetic(model.clone())),
-            Eyes::Files { ref path, public_eyes, rows, columns } => {
+            Eyes::Files {
+                ref path,
+                public_eyes,
+                rows,
+                columns,
+            } => {
                 let progress = |done, total| (options.progress)("Loading", done, total);
                 let loaded = load(
                     &folder.join(path),
-                    &LoadOptions { rows, columns, ..LoadOptions::default() },
+                    &LoadOptions {
+                        rows,
+                        columns,
+                        ..LoadOptions::default()
+                    },
                     &progress,
                 )?;
-                Ok(Self::Loaded { gallery: Arc::new(loaded.gallery), public_eyes, notes: loaded.notes })
+                Ok(Self::Loaded {
+                    gallery: Arc::new(loaded.gallery),
+                    public_eyes,
+                    notes: loaded.notes,
+                })
             }
         }
     }
 
     pub fn with_public_eyes(&self, public_eyes: Option<usize>) -> Self {
         match self {
-            Self::Synthetic(model) => Self::Synthetic(Synthetic { public_eyes, ..model.clone() }),
-            Self::Loaded { gallery, notes, .. } => {
-                Self::Loaded { gallery: gallery.clone(), public_eyes, notes: notes.clone() }
-            }
+            Self::Synthetic(model) => Self::Synthetic(Synthetic {
+                public_eyes,
+                ..model.clone()
+            }),
+            Self::Loaded { gallery, notes, .. } => Self::Loaded {
+                gallery: gallery.clone(),
+                public_eyes,
+                notes: notes.clone(),
+            },
         }
     }
 
@@ -53,7 +75,10 @@ impl Source {
     pub fn split(&self, seed: u64, learns: bool) -> Result<(Population, Population), String> {
         let (enrolled, public) = self.population(seed).split(self.public_eyes(learns), seed);
         if enrolled.eyes() == 0 {
-            Err(format!("`public_eyes` takes all {} eyes, and leaves none to enrol", public.eyes()))
+            Err(format!(
+                "`public_eyes` takes all {} eyes, and leaves none to enrol",
+                public.eyes()
+            ))
         } else if learns && public.eyes() < FEWEST_PUBLIC_EYES {
             let have = public.eyes();
             Err(format!(
@@ -65,26 +90,40 @@ impl Source {
     }
 
     pub fn notes(&self, learns: bool) -> Vec<String> {
-        let Self::Loaded { gallery, notes, .. } = self else { return Vec::new() };
+        let Self::Loaded { gallery, notes, .. } = self else {
+            return Vec::new();
+        };
         let (public, all) = (self.public_eyes(learns), gallery.eyes.len());
         let set_aside = (public > 0).then(|| {
-            format!("{public} of the {all} eyes are set aside as public eyes, and are not enrolled.")
+            format!(
+                "{public} of the {all} eyes are set aside as public eyes, and are not enrolled."
+            )
         });
         notes.iter().cloned().chain(set_aside).collect()
     }
 
     /// Tells a replay whether loaded files have changed.
     pub fn fingerprint(&self) -> Option<u64> {
-        let Self::Loaded { gallery, .. } = self else { return None };
-        Some(fingerprint(gallery.eyes.iter().map(|eye| &eye.captures).collect::<Vec<_>>()))
+        let Self::Loaded { gallery, .. } = self else {
+            return None;
+        };
+        Some(fingerprint(
+            gallery
+                .eyes
+                .iter()
+                .map(|eye| &eye.captures)
+                .collect::<Vec<_>>(),
+        ))
     }
 
     fn public_eyes(&self, learns: bool) -> usize {
         match self {
             Self::Synthetic(model) => model.public_eyes.unwrap_or(SYNTHETIC_PUBLIC_EYES),
-            Self::Loaded { gallery, public_eyes, .. } => {
-                public_eyes.unwrap_or(if learns { gallery.eyes.len() / 2 } else { 0 })
-            }
+            Self::Loaded {
+                gallery,
+                public_eyes,
+                ..
+            } => public_eyes.unwrap_or(if learns { gallery.eyes.len() / 2 } else { 0 }),
         }
     }
 }

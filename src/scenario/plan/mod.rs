@@ -55,9 +55,16 @@ impl Plan {
         let blame = |fault| scenario.origin.blame(fault);
         validate(scenario, &options.registry).map_err(blame)?;
         let (sweep, notes) = (&scenario.sweep, scenario.origin.notes.clone());
-        let seeds = if sweep.seeds.is_empty() { vec![scenario.seed] } else { sweep.seeds.clone() };
-        let shifts =
-            if sweep.max_shifts.is_empty() { vec![scenario.max_shift] } else { sweep.max_shifts.clone() };
+        let seeds = if sweep.seeds.is_empty() {
+            vec![scenario.seed]
+        } else {
+            sweep.seeds.clone()
+        };
+        let shifts = if sweep.max_shifts.is_empty() {
+            vec![scenario.max_shift]
+        } else {
+            sweep.max_shifts.clone()
+        };
         let mut plan = Self {
             scenario: scenario.clone(),
             cases: Vec::new(),
@@ -76,18 +83,27 @@ impl Plan {
             plan.notes.extend(source.notes(learns));
             plan.inputs.extend(source.fingerprint());
             for &seed in &seeds {
-                let (enrolled, public) =
-                    source.split(seed, learns).map_err(|cause| blame(place.fault(cause)))?;
-                let cast = Arc::new(Cast::new(&scenario.steps, enrolled, public, seed).map_err(blame)?);
+                let (enrolled, public) = source
+                    .split(seed, learns)
+                    .map_err(|cause| blame(place.fault(cause)))?;
+                let cast =
+                    Arc::new(Cast::new(&scenario.steps, enrolled, public, seed).map_err(blame)?);
                 records += cast.roster.len();
                 if records > MAX_SWEPT_RECORDS {
-                    let cause =
-                        format!("the sweep enrols more than the limit of {MAX_SWEPT_RECORDS} records in all");
+                    let cause = format!(
+                        "the sweep enrols more than the limit of {MAX_SWEPT_RECORDS} records in all"
+                    );
                     return Err(blame(Place::of("sweep").fault(cause)));
                 }
                 for &max_shift in &shifts {
-                    let heading = Heading { seed, population: number, max_shift, ..Heading::default() };
-                    plan.add_variant(&cast, &heading, &names, &mut budget, options).map_err(blame)?;
+                    let heading = Heading {
+                        seed,
+                        population: number,
+                        max_shift,
+                        ..Heading::default()
+                    };
+                    plan.add_variant(&cast, &heading, &names, &mut budget, options)
+                        .map_err(blame)?;
                 }
             }
         }
@@ -111,10 +127,25 @@ impl Plan {
                 .and_then(|scheme| suited_to_rules(scheme, scenario))
                 .map_err(|cause| Place::of("schemes").item(scheme).fault(cause))?;
             refuse_foreign_thresholds(scenario, scheme, &assembled)?;
-            let script =
-                Script::new(scenario, &scenario.steps, Arc::new(assembled), cast, &options.registry, budget)?;
-            let heading = Heading { scheme, scheme_name: names[scheme].clone(), ..heading.clone() };
-            self.cases.push(Case { heading, cast: cast.clone(), script, variant: first });
+            let script = Script::new(
+                scenario,
+                &scenario.steps,
+                Arc::new(assembled),
+                cast,
+                &options.registry,
+                budget,
+            )?;
+            let heading = Heading {
+                scheme,
+                scheme_name: names[scheme].clone(),
+                ..heading.clone()
+            };
+            self.cases.push(Case {
+                heading,
+                cast: cast.clone(),
+                script,
+                variant: first,
+            });
         }
         Script::refuse_idle_steps(self.cases[first..].iter().map(|case| &case.script))
     }
@@ -135,7 +166,10 @@ impl Plan {
 
     /// How many simulations it takes.
     pub fn simulations(&self) -> usize {
-        self.cases.iter().map(|case| case.script.setup.slices()).sum()
+        self.cases
+            .iter()
+            .map(|case| case.script.setup.slices())
+            .sum()
     }
 
     /// Its size, roughly, in comparisons of 2,048 bits at 17 shifts.
@@ -174,7 +208,10 @@ impl Plan {
     }
 
     fn choose(&mut self, options: &Options) -> Result<(), Error> {
-        for Case { heading, script, .. } in &mut self.cases {
+        for Case {
+            heading, script, ..
+        } in &mut self.cases
+        {
             heading.describe(&script.setup, std::mem::take(&mut script.labels));
         }
         self.calibrate(options)?;
@@ -182,8 +219,18 @@ impl Plan {
     }
 
     fn into_run(self) -> Run {
-        let (headings, setups) = self.cases.into_iter().map(|case| (case.heading, case.script.setup)).unzip();
-        let Self { scenario, notes, inputs, shows_real_templates, .. } = self;
+        let (headings, setups) = self
+            .cases
+            .into_iter()
+            .map(|case| (case.heading, case.script.setup))
+            .unzip();
+        let Self {
+            scenario,
+            notes,
+            inputs,
+            shows_real_templates,
+            ..
+        } = self;
         Run {
             outline: Outline {
                 scenario: scenario.anchored(),
@@ -205,17 +252,29 @@ impl Run {
         adjust: &(dyn Fn(Unit, Watch) -> Option<Watch> + Sync),
         sink: &mut dyn FnMut(Unit, Outcome) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let trace =
-            tracing::enabled!(target: "irisilo::event", tracing::Level::DEBUG).then_some(&options.trace);
+        let trace = tracing::enabled!(target: "irisilo::event", tracing::Level::DEBUG)
+            .then_some(&options.trace);
         let watch = |unit: Unit| {
             let (first, synthetic) = (unit.slice == 0, self.outline.cases[unit.case].synthetic);
             let narration = (unit.number == 0).then_some(Narration::FirstRecord);
             let sample = first && (synthetic || self.outline.shows_real_templates);
-            adjust(unit, Watch { sample, narration, trace: trace.cloned(), ..Watch::default() })
+            adjust(
+                unit,
+                Watch {
+                    sample,
+                    narration,
+                    trace: trace.cloned(),
+                    ..Watch::default()
+                },
+            )
         };
         // One thread keeps a trace in order.
         let options = Options {
-            jobs: if trace.is_some() { options.jobs.min(1) } else { options.jobs },
+            jobs: if trace.is_some() {
+                options.jobs.min(1)
+            } else {
+                options.jobs
+            },
             ..options.clone()
         };
         execute("Simulating", self.setups, &options, &watch, sink)
@@ -223,9 +282,19 @@ impl Run {
 }
 
 /// A scheme with a metric of its own can meet an `fmr`, but a threshold for another metric means nothing to it.
-fn refuse_foreign_thresholds(scenario: &Scenario, number: usize, scheme: &Scheme) -> Result<(), Fault> {
-    let mut fixed = scenario.all_rules().into_iter().filter(|rule| rule.threshold.is_some());
-    match fixed.find(|rule| scheme.metric(rule.metric) != rule.metric).map(|rule| rule.metric) {
+fn refuse_foreign_thresholds(
+    scenario: &Scenario,
+    number: usize,
+    scheme: &Scheme,
+) -> Result<(), Fault> {
+    let mut fixed = scenario
+        .all_rules()
+        .into_iter()
+        .filter(|rule| rule.threshold.is_some());
+    match fixed
+        .find(|rule| scheme.metric(rule.metric) != rule.metric)
+        .map(|rule| rule.metric)
+    {
         None => Ok(()),
         Some(asked) => Err(Place::of("schemes").item(number).fault(format!(
             "this scheme has a distance of its own, so a `threshold` for {asked:?} doesn't fit it; \
@@ -237,8 +306,11 @@ fn refuse_foreign_thresholds(scenario: &Scenario, number: usize, scheme: &Scheme
 
 /// A cohort measures a probe's agreement over the whole template, as only the modified distance does.
 fn suited_to_rules(scheme: Scheme, scenario: &Scenario) -> Result<Scheme, String> {
-    let other =
-        scenario.all_rules().iter().map(|rule| rule.metric).find(|&metric| metric != Metric::ModifiedHamming);
+    let other = scenario
+        .all_rules()
+        .iter()
+        .map(|rule| rule.metric)
+        .find(|&metric| metric != Metric::ModifiedHamming);
     match other.filter(|_| scheme.setting().defences.cohort) {
         Some(metric) => Err(format!(
             "`cohort` normalises `ModifiedHamming`, but a rule uses `{metric:?}`; change the rule, or turn `cohort` off"
@@ -251,14 +323,25 @@ fn suited_to_rules(scheme: Scheme, scenario: &Scenario) -> Result<Scheme, String
 fn learns(scenario: &Scenario, options: &Options) -> bool {
     let mut learns = scenario.defences.learn() || scenario.schemes.iter().any(Assemble::learns);
     walk(&scenario.steps, &Place::default(), &mut |step, _| {
-        if let Step::Attack { method, .. } | Step::Identify { method: Some(method), .. } = step {
+        if let Step::Attack { method, .. }
+        | Step::Identify {
+            method: Some(method),
+            ..
+        } = step
+        {
             learns |= method
                 .attack(&options.registry)
                 .is_ok_and(|attack| attack.is_none_or(|attack| attack.learns()));
         }
         if let Step::Link { method, .. } = step {
-            let breaks_keys = method.candidates().iter().any(|way| matches!(way, Linking::Keys(_)));
-            learns |= method.candidates().iter().any(|way| matches!(way, Linking::Predicted(_)));
+            let breaks_keys = method
+                .candidates()
+                .iter()
+                .any(|way| matches!(way, Linking::Keys(_)));
+            learns |= method
+                .candidates()
+                .iter()
+                .any(|way| matches!(way, Linking::Predicted(_)));
             learns |= breaks_keys && scenario.schemes.iter().any(Design::binds);
         }
     });

@@ -63,19 +63,36 @@ impl Plan {
                     let (victims, teachers) = public.split(public.eyes() / 2, case.cast.seed);
                     (victims, Arc::new(PublicEyes::new(teachers, case.cast.seed)))
                 });
-                let field =
-                    (0..choice.candidates.len()).map(|candidate| (candidate, Merit::default())).collect();
-                contests.push(Contest { case, choice, stand_ins: stand_ins.clone(), field });
+                let field = (0..choice.candidates.len())
+                    .map(|candidate| (candidate, Merit::default()))
+                    .collect();
+                contests.push(Contest {
+                    case,
+                    choice,
+                    stand_ins: stand_ins.clone(),
+                    field,
+                });
             }
         }
         for round in [Round::Heat, Round::Leader, Round::Rivals] {
             self.play(round, &mut contests, options)?;
         }
-        let mut winners = contests.iter().map(|contest| contest.field[0].0).collect::<Vec<_>>().into_iter();
+        let mut winners = contests
+            .iter()
+            .map(|contest| contest.field[0].0)
+            .collect::<Vec<_>>()
+            .into_iter();
         for case in &mut self.cases {
             for (choice, winner) in case.script.choices.iter().zip(&mut winners) {
-                let (method, label) = (&choice.candidates[winner], &mut case.heading.labels[choice.ledger]);
-                let assault = |attack| Assault { attack, name: terse(method), attempts: choice.attempts };
+                let (method, label) = (
+                    &choice.candidates[winner],
+                    &mut case.heading.labels[choice.ledger],
+                );
+                let assault = |attack| Assault {
+                    attack,
+                    name: terse(method),
+                    attempts: choice.attempts,
+                };
                 case.script.setup.assaults[choice.assault] =
                     method.attack(&options.registry).ok().flatten().map(assault);
                 label.methods.push(terse(method));
@@ -87,13 +104,18 @@ impl Plan {
 
     /// Plays one round of every contest that is not yet decided.
     fn play(&self, round: Round, contests: &mut [Contest], options: &Options) -> Result<(), Error> {
-        let mut open: Vec<&mut Contest> =
-            contests.iter_mut().filter(|contest| contest.field.len() > 1).collect();
+        let mut open: Vec<&mut Contest> = contests
+            .iter_mut()
+            .filter(|contest| contest.field.len() > 1)
+            .collect();
         let (mut setups, mut counts) = (Vec::new(), Vec::new());
         for contest in &mut open {
             let (case, choice, cast) = (contest.case, contest.choice, contest.cast(round));
-            let entrants: Vec<Method> =
-                contest.entrants(round).iter().map(|(at, _)| choice.candidates[*at].clone()).collect();
+            let entrants: Vec<Method> = contest
+                .entrants(round)
+                .iter()
+                .map(|(at, _)| choice.candidates[*at].clone())
+                .collect();
             let rehearsals = self.rehearsals(case, choice, &entrants, &cast, options)?;
             counts.push(rehearsals.len());
             setups.extend(rehearsals);
@@ -122,20 +144,30 @@ impl Plan {
         cast: &Cast,
         options: &Options,
     ) -> Result<Vec<Setup>, Error> {
-        let (scenario, place) = (&self.scenario, Place::of("schemes").item(case.heading.scheme));
+        let (scenario, place) = (
+            &self.scenario,
+            Place::of("schemes").item(case.heading.scheme),
+        );
         let setting = cast.setting(case.heading.max_shift, scenario.defences);
         let scheme = scenario.schemes[case.heading.scheme].assemble(Assembly::new(setting));
         let scheme = Arc::new(scheme.map_err(|cause| {
-            scenario.origin.blame(place.fault(format!("among the public eyes, {cause}")))
+            scenario
+                .origin
+                .blame(place.fault(format!("among the public eyes, {cause}")))
         })?);
         let history = choice.history.iter().map(|step| match step.clone() {
-            Step::Impostor { label, token, .. } => {
-                Step::Impostor { label, limit: Some(cast.roster.len() as u64), token }
-            }
+            Step::Impostor { label, token, .. } => Step::Impostor {
+                label,
+                limit: Some(cast.roster.len() as u64),
+                token,
+            },
             step => step,
         });
-        let history: Vec<Step> =
-            history.chain([Step::UseRule { rule: RuleChoice::Index(choice.rule) }]).collect();
+        let history: Vec<Step> = history
+            .chain([Step::UseRule {
+                rule: RuleChoice::Index(choice.rule),
+            }])
+            .collect();
         let attempts = choice.attempts.min(MAX_ATTEMPTS);
         let rehearsal = |candidates: &[Method]| {
             let attack = |(at, method): (usize, &Method)| Step::Attack {
@@ -143,8 +175,11 @@ impl Plan {
                 method: method.clone(),
                 attempts,
             };
-            let steps: Vec<Step> =
-                history.iter().cloned().chain(candidates.iter().enumerate().map(attack)).collect();
+            let steps: Vec<Step> = history
+                .iter()
+                .cloned()
+                .chain(candidates.iter().enumerate().map(attack))
+                .collect();
             let script = Script::new(
                 scenario,
                 &steps,
@@ -153,10 +188,18 @@ impl Plan {
                 &options.registry,
                 &mut Budget::new(usize::MAX),
             );
-            let setup = script.map_err(|fault| scenario.origin.blame(place.fault(fault.1)))?.setup;
-            Ok(Setup { rules: case.script.setup.rules.clone(), ..setup })
+            let setup = script
+                .map_err(|fault| scenario.origin.blame(place.fault(fault.1)))?
+                .setup;
+            Ok(Setup {
+                rules: case.script.setup.rules.clone(),
+                ..setup
+            })
         };
-        entrants.chunks(if choice.tapped { 1 } else { usize::MAX }).map(rehearsal).collect()
+        entrants
+            .chunks(if choice.tapped { 1 } else { usize::MAX })
+            .map(rehearsal)
+            .collect()
     }
 }
 
@@ -171,10 +214,19 @@ impl Contest<'_> {
     fn cast(&self, round: Round) -> Cast {
         let (scheme, (victims, teachers)) = (self.case.scheme(), self.stand_ins.clone());
         let is_dear = scheme.binding().is_some()
-            || scheme.refinement().is_some_and(|refine| refine.cost() > DEAR_ENROLMENT);
+            || scheme
+                .refinement()
+                .is_some_and(|refine| refine.cost() > DEAR_ENROLMENT);
         let [heat, last] = if is_dear { DEAR_RECORDS } else { RECORDS };
-        let roster =
-            Roster::new(&victims, true, Some(if matches!(round, Round::Heat) { heat } else { last }));
+        let roster = Roster::new(
+            &victims,
+            true,
+            Some(if matches!(round, Round::Heat) {
+                heat
+            } else {
+                last
+            }),
+        );
         Cast::with_roster(victims, teachers, roster, self.case.cast.seed)
     }
 
@@ -189,22 +241,41 @@ impl Contest<'_> {
     /// Puts the best first, and drops those that can no longer win.
     fn narrow(&mut self, round: Round) {
         if matches!(round, Round::Leader) {
-            return self.field.truncate(if self.field[0].1.sure_rate == 1.0 { 1 } else { usize::MAX });
+            return self.field.truncate(if self.field[0].1.sure_rate == 1.0 {
+                1
+            } else {
+                usize::MAX
+            });
         }
         // The first of equals is the simplest.
-        self.field.sort_by(|a, b| b.1.partial_cmp(&a.1).unwrap_or(Ordering::Equal).then(a.0.cmp(&b.0)));
+        self.field.sort_by(|a, b| {
+            b.1.partial_cmp(&a.1)
+                .unwrap_or(Ordering::Equal)
+                .then(a.0.cmp(&b.0))
+        });
         let best = self.field[0].1;
-        self.field.retain(|(_, merit)| !merit.is_clearly_behind(best));
+        self.field
+            .retain(|(_, merit)| !merit.is_clearly_behind(best));
     }
 }
 
 impl Merit {
     fn of(ledger: &Ledger, rule: usize) -> Self {
         let (column, hits) = (&ledger.by_rule[rule], ledger.by_rule[rule].eyes.total());
-        let accepted = if hits.accepted > LUCKY_HITS { hits.accepted } else { 0 };
-        let (sure_rate, nearness) =
-            (accepted as f64 / hits.trials.max(1) as f64, -column.score.get().unwrap_or(f64::MAX));
-        Self { sure_rate, nearness, eyes: column.eyes.eyes() }
+        let accepted = if hits.accepted > LUCKY_HITS {
+            hits.accepted
+        } else {
+            0
+        };
+        let (sure_rate, nearness) = (
+            accepted as f64 / hits.trials.max(1) as f64,
+            -column.score.get().unwrap_or(f64::MAX),
+        );
+        Self {
+            sure_rate,
+            nearness,
+            eyes: column.eyes.eyes(),
+        }
     }
 
     fn is_clearly_behind(self, best: Self) -> bool {

@@ -20,7 +20,9 @@ impl Scheme {
         let locks = bind.locks(&self.open_seals(stored, occasion)?);
         let held = Bits::from_indices(self.compared().bits(), locks.iter().flat_map(Lock::sites));
         let bound = match self.distortion().zip(occasion.token) {
-            Some((distort, token)) => distort.reference(&reference.clone().into(), token).restricted(&held),
+            Some((distort, token)) => distort
+                .reference(&reference.clone().into(), token)
+                .restricted(&held),
             None => reference.restricted(&held),
         };
         let probes = self.prepare(probes, occasion.token);
@@ -30,7 +32,13 @@ impl Scheme {
         };
         Some(
             (0..probes.len())
-                .map(|probe| probes.alignments(probe).into_iter().map(bits).fold(0.0, f64::max))
+                .map(|probe| {
+                    probes
+                        .alignments(probe)
+                        .into_iter()
+                        .map(bits)
+                        .fold(0.0, f64::max)
+                })
                 .collect(),
         )
     }

@@ -54,7 +54,10 @@ fn number<const N: usize>() -> usize {
 
 impl Default for Code {
     fn default() -> Self {
-        Self::ReedMullerProduct { rows: 64, columns: 32 }
+        Self::ReedMullerProduct {
+            rows: 64,
+            columns: 32,
+        }
     }
 }
 
@@ -66,17 +69,26 @@ impl Code {
         if needed <= bits {
             return Ok(built);
         }
-        let advice = self.shrunk(bits).map_or("use larger templates".into(), |nearest| {
-            format!("the nearest that fits is `{}`", nearest.spelled())
-        });
-        Err(format!("`{}` needs {needed} bits, but a template has {bits}; {advice}", self.spelled()))
+        let advice = self
+            .shrunk(bits)
+            .map_or("use larger templates".into(), |nearest| {
+                format!("the nearest that fits is `{}`", nearest.spelled())
+            });
+        Err(format!(
+            "`{}` needs {needed} bits, but a template has {bits}; {advice}",
+            self.spelled()
+        ))
     }
 
     fn existing(&self) -> Result<Built, CodeError> {
         Ok(match *self {
-            Self::HadamardReedSolomon { key_bits, block_bits, blocks } => {
-                Built::Blocks(codes::HadamardReedSolomon::new(block_bits, blocks, key_bits)?)
-            }
+            Self::HadamardReedSolomon {
+                key_bits,
+                block_bits,
+                blocks,
+            } => Built::Blocks(codes::HadamardReedSolomon::new(
+                block_bits, blocks, key_bits,
+            )?),
             Self::ReedMullerProduct { rows, columns } => {
                 Built::Product(codes::ReedMullerProduct::new(rows, columns)?)
             }
@@ -92,21 +104,35 @@ impl Code {
     /// The longest code of this kind within `bits`, at about the same rate.
     fn shrunk(&self, bits: usize) -> Option<Self> {
         let shrunk = match *self {
-            Self::HadamardReedSolomon { key_bits, block_bits, blocks } => {
+            Self::HadamardReedSolomon {
+                key_bits,
+                block_bits,
+                blocks,
+            } => {
                 let (fewer, symbol) = (bits / block_bits, block_bits.ilog2() as usize + 1);
                 let key_bits = (key_bits / symbol * fewer / blocks).max(1) * symbol;
-                Self::HadamardReedSolomon { key_bits, block_bits, blocks: fewer }
+                Self::HadamardReedSolomon {
+                    key_bits,
+                    block_bits,
+                    blocks: fewer,
+                }
             }
             Self::ReedMullerProduct { .. } => {
                 let order = bits.ilog2();
-                Self::ReedMullerProduct { rows: 1 << order.div_ceil(2), columns: 1 << (order / 2) }
+                Self::ReedMullerProduct {
+                    rows: 1 << order.div_ceil(2),
+                    columns: 1 << (order / 2),
+                }
             }
             Self::TwoBch { key_bits, length } => {
                 let (shorter, dimensions) = (bits / 2, codes::Bch::dimensions(bits / 2).ok()?);
                 let half = dimensions
                     .into_iter()
                     .min_by_key(|half| (2 * half).abs_diff(key_bits * shorter / length))?;
-                Self::TwoBch { key_bits: 2 * half, length: shorter }
+                Self::TwoBch {
+                    key_bits: 2 * half,
+                    length: shorter,
+                }
             }
         };
         shrunk.existing().is_ok().then_some(shrunk)
@@ -128,7 +154,11 @@ impl Built {
 
     /// How many codewords a key is spread over.
     pub fn words(&self) -> usize {
-        if matches!(self, Self::Halves(_)) { 2 } else { 1 }
+        if matches!(self, Self::Halves(_)) {
+            2
+        } else {
+            1
+        }
     }
 
     /// Roughly how many plain comparisons it costs to gather and decode one word.

@@ -91,9 +91,10 @@ impl Sketch {
         let built = code.build(geometry.bits())?;
         let length = built.code().length();
         let (read, position_bits) = match built {
-            Built::Halves(_) => {
-                (CANDIDATES.max(4 * length).min(geometry.bits()), (geometry.bits() - 1).ilog2() as usize + 1)
-            }
+            Built::Halves(_) => (
+                CANDIDATES.max(4 * length).min(geometry.bits()),
+                (geometry.bits() - 1).ilog2() as usize + 1,
+            ),
             _ => (length, 0),
         };
         let lattice = Lattice::new(geometry, read);
@@ -103,37 +104,73 @@ impl Sketch {
         }
         let fields: [usize; FIELDS] = [length, length, length * position_bits, HASH_BITS];
         let form = Form::new(fields.repeat(built.words()))?;
-        Ok(Self { built, key, lattice, places, basis: OnceLock::new(), position_bits, form })
+        Ok(Self {
+            built,
+            key,
+            lattice,
+            places,
+            basis: OnceLock::new(),
+            position_bits,
+            form,
+        })
     }
 
     /// The sites of each word. Halves take turns, so that an eyelid hits both alike.
     fn words(&self, reference: &Capture) -> Vec<Vec<usize>> {
         if self.position_bits == 0 {
-            return vec![self.places.iter().map(|&place| self.lattice.sites[place]).collect()];
+            return vec![
+                self.places
+                    .iter()
+                    .map(|&place| self.lattice.sites[place])
+                    .collect(),
+            ];
         }
-        let chosen = most_reliable(reference, &self.lattice.sites, 2 * self.built.code().length());
-        (0..2).map(|half| chosen.iter().copied().skip(half).step_by(2).collect()).collect()
+        let chosen = most_reliable(
+            reference,
+            &self.lattice.sites,
+            2 * self.built.code().length(),
+        );
+        (0..2)
+            .map(|half| chosen.iter().copied().skip(half).step_by(2).collect())
+            .collect()
     }
 
-    fn commit(&self, reference: &Template, sites: &[usize], random: &mut Random) -> [Vec<bool>; FIELDS] {
+    fn commit(
+        &self,
+        reference: &Template,
+        sites: &[usize],
+        random: &mut Random,
+    ) -> [Vec<bool>; FIELDS] {
         let code = self.built.code();
         let message: Vec<bool> = (0..code.dimension()).map(|_| random.random()).collect();
         let bits: Vec<Option<bool>> = sites.iter().map(|&site| reference.get(site)).collect();
         // What lies under a mask is often all zeros, which would show the codeword there.
-        let hide =
-            |(bit, coded): (&Option<bool>, bool)| bit.map_or_else(|| random.random(), |bit| bit ^ coded);
+        let hide = |(bit, coded): (&Option<bool>, bool)| {
+            bit.map_or_else(|| random.random(), |bit| bit ^ coded)
+        };
         let offset = bits.iter().zip(code.encode(&message)).map(hide);
         let key = match self.key {
             Key::Bound => message,
             Key::Generated => self.generate(bits.iter().flatten().copied()),
         };
-        let positions = sites.iter().flat_map(|&site| digits(site, self.position_bits)).collect();
-        [self.laid_out(offset), self.laid_out(bits.iter().map(Option::is_some)), positions, hash(&key)]
+        let positions = sites
+            .iter()
+            .flat_map(|&site| digits(site, self.position_bits))
+            .collect();
+        [
+            self.laid_out(offset),
+            self.laid_out(bits.iter().map(Option::is_some)),
+            positions,
+            hash(&key),
+        ]
     }
 
     fn laid_out(&self, word: impl Iterator<Item = bool>) -> Vec<bool> {
         let mut stored = vec![false; self.places.len()];
-        self.places.iter().zip(word).for_each(|(&place, bit)| stored[place] = bit);
+        self.places
+            .iter()
+            .zip(word)
+            .for_each(|(&place, bit)| stored[place] = bit);
         stored
     }
 
@@ -145,18 +182,23 @@ impl Sketch {
     }
 
     fn lock(&self, helper: &Template, word: usize) -> Offset<'_> {
-        let fields: [_; FIELDS] = std::array::from_fn(|field| self.form.read(helper, FIELDS * word + field));
+        let fields: [_; FIELDS] =
+            std::array::from_fn(|field| self.form.read(helper, FIELDS * word + field));
         let complete = fields[..FIELDS - 1].iter().flatten().all(Option::is_some);
         let [offset, mask, positions, hash] = fields;
         let site = |at: usize| match self.position_bits {
             0 => Some(self.lattice.sites[at]),
-            width => {
-                number(&positions[at * width..][..width]).filter(|&site| site < self.lattice.geometry.bits())
-            }
+            width => number(&positions[at * width..][..width])
+                .filter(|&site| site < self.lattice.geometry.bits()),
         };
         // Most bits are valid, so one whose mask is unknown is worth using.
         let bit = |at: usize| site(at).zip(offset[at]).filter(|_| mask[at] != Some(false));
-        Offset { sketch: self, bits: self.places.iter().copied().map(bit).collect(), hash, complete }
+        Offset {
+            sketch: self,
+            bits: self.places.iter().copied().map(bit).collect(),
+            hash,
+            complete,
+        }
     }
 }
 
@@ -166,18 +208,26 @@ impl Bind for Sketch {
     }
 
     fn key_bits(&self) -> usize {
-        let most = if self.key == Key::Generated { HASH_BITS } else { usize::MAX };
+        let most = if self.key == Key::Generated {
+            HASH_BITS
+        } else {
+            usize::MAX
+        };
         self.built.words() * self.built.code().dimension().min(most)
     }
 
     fn bind(&self, reference: &Capture, random: &mut Random) -> Template {
         let words = self.words(reference);
-        let fields = words.iter().flat_map(|sites| self.commit(&reference.template, sites, random));
+        let fields = words
+            .iter()
+            .flat_map(|sites| self.commit(&reference.template, sites, random));
         self.form.write(&fields.collect::<Vec<_>>())
     }
 
     fn locks(&self, helper: &Template) -> Vec<Lock<'_>> {
-        (0..self.built.words()).map(|word| Lock::Offset(self.lock(helper, word))).collect()
+        (0..self.built.words())
+            .map(|word| Lock::Offset(self.lock(helper, word)))
+            .collect()
     }
 
     fn cost(&self) -> f64 {

@@ -33,7 +33,10 @@ pub(super) struct Form {
 impl Form {
     pub fn new(lengths: Vec<usize>) -> Result<Self, String> {
         let geometry = Geometry::new(1, rows(&lengths) + 1, COLUMNS).map_err(|_| {
-            format!("the helper data would exceed {} bits; choose smaller parameters", Geometry::MAX_BITS)
+            format!(
+                "the helper data would exceed {} bits; choose smaller parameters",
+                Geometry::MAX_BITS
+            )
         })?;
         Ok(Self { lengths, geometry })
     }
@@ -45,9 +48,15 @@ impl Form {
     pub fn write(&self, fields: &[Vec<bool>]) -> Template {
         let mut code = Bits::zeros(self.geometry.bits());
         for (field, bits) in fields.iter().enumerate() {
-            self.places(field).zip(bits).for_each(|(place, &bit)| code.set(place, bit));
+            self.places(field)
+                .zip(bits)
+                .for_each(|(place, &bit)| code.set(place, bit));
         }
-        Template::new(self.geometry, with_checksum(code), Bits::ones(self.geometry.bits()))
+        Template::new(
+            self.geometry,
+            with_checksum(code),
+            Bits::ones(self.geometry.bits()),
+        )
     }
 
     /// One field, with `None` for each bit that is unknown.
@@ -58,7 +67,9 @@ impl Form {
     fn places(&self, field: usize) -> impl Iterator<Item = usize> {
         let (first, last) = (rows(&self.lengths[..field]), rows(&self.lengths[..=field]));
         let columns = (0..self.geometry.bits()).step_by(self.geometry.rows());
-        columns.flat_map(move |column| column + first..column + last).take(self.lengths[field])
+        columns
+            .flat_map(move |column| column + first..column + last)
+            .take(self.lengths[field])
     }
 }
 
@@ -71,8 +82,16 @@ fn with_checksum(mut code: Bits) -> Bits {
     let rows = code.len() / COLUMNS;
     let places = (rows - 1..code.len()).step_by(rows);
     places.clone().for_each(|place| code.set(place, false));
-    let sum = xxh3_128(&code.words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
-    places.enumerate().for_each(|(at, place)| code.set(place, sum >> at & 1 == 1));
+    let sum = xxh3_128(
+        &code
+            .words()
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect::<Vec<_>>(),
+    );
+    places
+        .enumerate()
+        .for_each(|(at, place)| code.set(place, sum >> at & 1 == 1));
     code
 }
 
@@ -94,5 +113,8 @@ pub(super) fn digits(number: usize, width: usize) -> impl Iterator<Item = bool> 
 
 /// The inverse of [`digits`], if all are known.
 pub(super) fn number(digits: &[Option<bool>]) -> Option<usize> {
-    digits.iter().rev().try_fold(0, |number, &digit| Some(number << 1 | usize::from(digit?)))
+    digits
+        .iter()
+        .rev()
+        .try_fold(0, |number, &digit| Some(number << 1 | usize::from(digit?)))
 }

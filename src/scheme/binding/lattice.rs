@@ -22,14 +22,24 @@ impl Lattice {
     pub fn new(geometry: Geometry, length: usize) -> Self {
         // Filters over one cell tend to agree, which would favour some words, so the first serves if it can.
         let first_filter = geometry.planes().min(2) * geometry.rows();
-        let height =
-            if first_filter * geometry.columns() >= length { first_filter } else { geometry.column_bits() };
-        let lanes = height.min(Self::LANES).max(length.div_ceil(geometry.columns()));
+        let height = if first_filter * geometry.columns() >= length {
+            first_filter
+        } else {
+            geometry.column_bits()
+        };
+        let lanes = height
+            .min(Self::LANES)
+            .max(length.div_ceil(geometry.columns()));
         let columns = length.div_ceil(lanes);
         let site = |at| {
-            at / lanes * geometry.columns() / columns * geometry.column_bits() + at % lanes * height / lanes
+            at / lanes * geometry.columns() / columns * geometry.column_bits()
+                + at % lanes * height / lanes
         };
-        Self { sites: (0..length).map(site).collect(), lanes, geometry }
+        Self {
+            sites: (0..length).map(site).collect(),
+            lanes,
+            geometry,
+        }
     }
 
     /// How many columns it uses. The last may not be full.
@@ -41,6 +51,8 @@ impl Lattice {
     pub fn sample(&self, template: &Template) -> Template {
         let shape = Geometry::new(1, self.lanes, self.columns());
         let shape = shape.expect("a lattice is no larger than its template");
-        Template::from_fn(shape, |site| template.get(*self.sites.get(shape.index(site))?))
+        Template::from_fn(shape, |site| {
+            template.get(*self.sites.get(shape.index(site))?)
+        })
     }
 }

@@ -61,13 +61,22 @@ impl Lock<'_> {
     }
 
     pub(crate) fn offset(&self) -> Option<&Offset<'_>> {
-        if let Self::Offset(offset) = self { Some(offset) } else { None }
+        if let Self::Offset(offset) = self {
+            Some(offset)
+        } else {
+            None
+        }
     }
 
     /// The bits of the template that it is known to read.
     pub(crate) fn sites(&self) -> Vec<usize> {
         match self {
-            Self::Offset(offset) => offset.bits.iter().flatten().map(|&(site, _)| site).collect(),
+            Self::Offset(offset) => offset
+                .bits
+                .iter()
+                .flatten()
+                .map(|&(site, _)| site)
+                .collect(),
             Self::Points(points) => points.lattice().sites.clone(),
         }
     }
@@ -90,7 +99,9 @@ impl Lock<'_> {
     /// Opens all of some locks with one alignment of a probe.
     pub fn open_all(locks: &[Self], probe: &Template) -> Option<Template> {
         let (first, others) = locks.split_first()?;
-        others.iter().try_fold(first.open(probe)?, |known, lock| Some(known.over(&lock.open(probe)?)))
+        others.iter().try_fold(first.open(probe)?, |known, lock| {
+            Some(known.over(&lock.open(probe)?))
+        })
     }
 }
 

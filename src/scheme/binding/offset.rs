@@ -19,8 +19,13 @@ pub struct Offset<'a> {
 
 impl Offset<'_> {
     pub(super) fn open(&self, probe: &Template) -> Option<Template> {
-        let noisy = |bit: &Option<(usize, bool)>| bit.and_then(|(site, sum)| Some(probe.get(site)? ^ sum));
-        self.confirm(&self.code().decode(&self.bits.iter().map(noisy).collect::<Vec<_>>())?)
+        let noisy =
+            |bit: &Option<(usize, bool)>| bit.and_then(|(site, sum)| Some(probe.get(site)? ^ sum));
+        self.confirm(
+            &self
+                .code()
+                .decode(&self.bits.iter().map(noisy).collect::<Vec<_>>())?,
+        )
     }
 
     /// The reference's bits, unless the hash shows that the codeword's message is not this one.
@@ -29,16 +34,22 @@ impl Offset<'_> {
             return None;
         }
         let coded = self.bits.iter().zip(self.code().encode(message));
-        let enrolled: Vec<_> =
-            coded.filter_map(|(bit, coded)| bit.map(|(site, sum)| (site, sum ^ coded))).collect();
+        let enrolled: Vec<_> = coded
+            .filter_map(|(bit, coded)| bit.map(|(site, sum)| (site, sum ^ coded)))
+            .collect();
         if self.sketch.key == Key::Generated
             && self.can_check()
-            && !agrees(&self.sketch.generate(enrolled.iter().map(|&(_, bit)| bit)), &self.hash)
+            && !agrees(
+                &self.sketch.generate(enrolled.iter().map(|&(_, bit)| bit)),
+                &self.hash,
+            )
         {
             return None;
         }
         let mut reference = Template::blank(self.sketch.lattice.geometry);
-        enrolled.into_iter().for_each(|(site, bit)| reference.set(site, Some(bit)));
+        enrolled
+            .into_iter()
+            .for_each(|(site, bit)| reference.set(site, Some(bit)));
         Some(reference)
     }
 
@@ -53,7 +64,11 @@ impl Offset<'_> {
 
     /// The code, if it is made of blocks. Its bits then lie in the lattice's order.
     pub(crate) fn blocks(&self) -> Option<&HadamardReedSolomon> {
-        if let Built::Blocks(code) = &self.sketch.built { Some(code) } else { None }
+        if let Built::Blocks(code) = &self.sketch.built {
+            Some(code)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn lattice(&self) -> &Lattice {
@@ -64,8 +79,17 @@ impl Offset<'_> {
     pub(crate) fn placed(&self) -> Vec<Option<(usize, bool)>> {
         let lattice = self.lattice();
         let mut placed = vec![None; lattice.lanes * lattice.columns()];
-        for (at, (site, sum)) in self.bits.iter().enumerate().filter_map(|(at, &bit)| Some((at, bit?))) {
-            lattice.sites.binary_search(&site).into_iter().for_each(|place| placed[place] = Some((at, sum)));
+        for (at, (site, sum)) in self
+            .bits
+            .iter()
+            .enumerate()
+            .filter_map(|(at, &bit)| Some((at, bit?)))
+        {
+            lattice
+                .sites
+                .binary_search(&site)
+                .into_iter()
+                .for_each(|place| placed[place] = Some((at, sum)));
         }
         placed
     }
@@ -73,9 +97,17 @@ impl Offset<'_> {
     /// The codeword of each single message bit.
     pub(crate) fn basis(&self) -> &[Bits] {
         let code = self.code();
-        let row = |bit| code.encode(&(0..code.dimension()).map(|at| at == bit).collect::<Vec<_>>());
-        self.sketch
-            .basis
-            .get_or_init(|| (0..code.dimension()).map(|bit| row(bit).into_iter().collect()).collect())
+        let row = |bit| {
+            code.encode(
+                &(0..code.dimension())
+                    .map(|at| at == bit)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        self.sketch.basis.get_or_init(|| {
+            (0..code.dimension())
+                .map(|bit| row(bit).into_iter().collect())
+                .collect()
+        })
     }
 }

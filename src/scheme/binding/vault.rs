@@ -48,22 +48,48 @@ pub struct Points<'a> {
 
 impl Default for Vault {
     fn default() -> Self {
-        Self { key_bits: 468, positions: 512, word_bits: 4, chaff: 1, then: Box::default() }
+        Self {
+            key_bits: 468,
+            positions: 512,
+            word_bits: 4,
+            chaff: 1,
+            then: Box::default(),
+        }
     }
 }
 
 impl Vault {
     /// The field, if the parameters exist and fit a template of so many `bits`.
     fn field(&self, bits: usize) -> Result<&'static Field, CodeError> {
-        let Self { key_bits, positions, word_bits, chaff, .. } = *self;
+        let Self {
+            key_bits,
+            positions,
+            word_bits,
+            chaff,
+            ..
+        } = *self;
         require("a vault's `word_bits`", word_bits, [2, 4, 8].into_iter())?;
-        require(&format!("a vault's `chaff` with words of {word_bits} bits"), chaff, 1..1 << word_bits)?;
-        let (step, most) = (Lattice::LANES / word_bits, (bits / word_bits).min(1 << (16 - word_bits)));
-        let what = format!("a vault's `positions` with words of {word_bits} bits in a template of {bits}");
+        require(
+            &format!("a vault's `chaff` with words of {word_bits} bits"),
+            chaff,
+            1..1 << word_bits,
+        )?;
+        let (step, most) = (
+            Lattice::LANES / word_bits,
+            (bits / word_bits).min(1 << (16 - word_bits)),
+        );
+        let what =
+            format!("a vault's `positions` with words of {word_bits} bits in a template of {bits}");
         require(&what, positions, (step..=most).step_by(step))?;
         let field = Field::new((positions - 1).ilog2() as usize + 1 + word_bits)?;
-        let what = format!("a vault's `key_bits` with {positions} positions and words of {word_bits} bits");
-        require(&what, key_bits, (1..=positions).map(|coefficients| coefficients * field.bits()))?;
+        let what = format!(
+            "a vault's `key_bits` with {positions} positions and words of {word_bits} bits"
+        );
+        require(
+            &what,
+            key_bits,
+            (1..=positions).map(|coefficients| coefficients * field.bits()),
+        )?;
         Ok(field)
     }
 }
@@ -72,9 +98,14 @@ impl Assemble for Vault {
     fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
         let geometry = assembly.geometry();
         if geometry.bits() < Lattice::LANES {
-            return Err(format!("a vault needs templates of at least {} bits", Lattice::LANES));
+            return Err(format!(
+                "a vault needs templates of at least {} bits",
+                Lattice::LANES
+            ));
         }
-        let field = self.field(geometry.bits()).map_err(|error| error.to_string())?;
+        let field = self
+            .field(geometry.bits())
+            .map_err(|error| error.to_string())?;
         let (word_bits, points_each) = (self.word_bits, self.chaff + 1);
         let locker = Locker {
             field,
@@ -82,7 +113,10 @@ impl Assemble for Vault {
             word_bits,
             points_each,
             lattice: Lattice::new(geometry, self.positions * word_bits),
-            form: Form::new(vec![self.positions * points_each * (word_bits + field.bits()), HASH_BITS])?,
+            form: Form::new(vec![
+                self.positions * points_each * (word_bits + field.bits()),
+                HASH_BITS,
+            ])?,
         };
         self.then.assemble(assembly.bind("Vault", locker)?)
     }
@@ -102,7 +136,10 @@ impl Locker {
     }
 
     fn word(&self, template: &Template, position: usize) -> Option<u16> {
-        let mut bits = self.places(position).rev().map(|place| template.get(self.lattice.sites[place]));
+        let mut bits = self
+            .places(position)
+            .rev()
+            .map(|place| template.get(self.lattice.sites[place]));
         bits.try_fold(0, |word, bit| Some(word << 1 | u16::from(bit?)))
     }
 
@@ -111,7 +148,11 @@ impl Locker {
     }
 
     fn key(&self, polynomial: &Polynomial) -> Vec<bool> {
-        polynomial.coefficients().iter().flat_map(|&value| digits(value.into(), self.field.bits())).collect()
+        polynomial
+            .coefficients()
+            .iter()
+            .flat_map(|&value| digits(value.into(), self.field.bits()))
+            .collect()
     }
 }
 
@@ -127,7 +168,9 @@ impl Bind for Locker {
     /// A masked position gets chaff alone, so the vault doesn't show the mask.
     fn bind(&self, reference: &Capture, random: &mut Random) -> Template {
         let largest = self.field.order() as u16;
-        let coefficients = (0..self.coefficients).map(|_| random.random_range(0..=largest)).collect();
+        let coefficients = (0..self.coefficients)
+            .map(|_| random.random_range(0..=largest))
+            .collect();
         let (polynomial, mut points) = (Polynomial::new(self.field, coefficients), Vec::new());
         for position in 0..self.lattice.sites.len() / self.word_bits {
             let genuine = self.word(&reference.template, position);
@@ -137,10 +180,15 @@ impl Bind for Locker {
             words.truncate(self.points_each);
             words.sort_unstable();
             for word in words {
-                let miss = if Some(word) == genuine { 0 } else { random.random_range(1..=largest) };
+                let miss = if Some(word) == genuine {
+                    0
+                } else {
+                    random.random_range(1..=largest)
+                };
                 let value = polynomial.at(self.element(position, word)) ^ miss;
                 points.extend(
-                    digits(word.into(), self.word_bits).chain(digits(value.into(), self.field.bits())),
+                    digits(word.into(), self.word_bits)
+                        .chain(digits(value.into(), self.field.bits())),
                 );
             }
         }
@@ -150,13 +198,23 @@ impl Bind for Locker {
     fn locks(&self, helper: &Template) -> Vec<Lock<'_>> {
         let point = |bits: &[Option<bool>]| {
             let (word, value) = bits.split_at(self.word_bits);
-            Some((number(word)? as u16, number(value).map(|value| value as u16)))
+            Some((
+                number(word)? as u16,
+                number(value).map(|value| value as u16),
+            ))
         };
-        let (points, size) = (self.form.read(helper, 0), self.word_bits + self.field.bits());
+        let (points, size) = (
+            self.form.read(helper, 0),
+            self.word_bits + self.field.bits(),
+        );
         let words = points
             .chunks(self.points_each * size)
             .map(|points| points.chunks(size).filter_map(point).collect());
-        vec![Lock::Points(Points { locker: self, words: words.collect(), hash: self.form.read(helper, 1) })]
+        vec![Lock::Points(Points {
+            locker: self,
+            words: words.collect(),
+            hash: self.form.read(helper, 1),
+        })]
     }
 
     fn cost(&self) -> f64 {
@@ -168,8 +226,8 @@ impl Bind for Locker {
 
 impl Points<'_> {
     pub(super) fn open(&self, probe: &Template) -> Option<Template> {
-        let words =
-            (0..self.words.len()).filter_map(|position| Some((position, self.locker.word(probe, position)?)));
+        let words = (0..self.words.len())
+            .filter_map(|position| Some((position, self.locker.word(probe, position)?)));
         self.open_with(words)
     }
 
@@ -178,7 +236,9 @@ impl Points<'_> {
     pub(crate) fn open_with(&self, set: impl Iterator<Item = (usize, u16)>) -> Option<Template> {
         let locker = self.locker;
         let point = |(position, word): (usize, u16)| {
-            let &(_, value) = self.words[position].iter().find(|(stored, _)| *stored == word)?;
+            let &(_, value) = self.words[position]
+                .iter()
+                .find(|(stored, _)| *stored == word)?;
             Some((locker.element(position, word), value?))
         };
         let points: Vec<(u16, u16)> = set.filter_map(point).collect();
@@ -192,8 +252,13 @@ impl Points<'_> {
         for (position, words) in self.words.iter().enumerate() {
             let is_genuine =
                 |&&(word, value): &&_| value == Some(polynomial.at(locker.element(position, word)));
-            let Some(&(word, _)) = words.iter().find(is_genuine) else { continue };
-            for (place, bit) in locker.places(position).zip(digits(word.into(), locker.word_bits)) {
+            let Some(&(word, _)) = words.iter().find(is_genuine) else {
+                continue;
+            };
+            for (place, bit) in locker
+                .places(position)
+                .zip(digits(word.into(), locker.word_bits))
+            {
                 reference.set(locker.lattice.sites[place], Some(bit));
             }
         }

@@ -29,7 +29,12 @@ pub struct Bloom {
 
 impl Default for Bloom {
     fn default() -> Self {
-        Self { word_bits: 4, sectors: 32, shuffle: true, then: Box::default() }
+        Self {
+            word_bits: 4,
+            sectors: 32,
+            shuffle: true,
+            then: Box::default(),
+        }
     }
 }
 
@@ -51,18 +56,40 @@ type Key = Vec<(usize, usize)>;
 
 impl Assemble for Bloom {
     fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
-        let Self { word_bits, sectors, shuffle, .. } = *self;
+        let Self {
+            word_bits,
+            sectors,
+            shuffle,
+            ..
+        } = *self;
         let (captured, max_shift) = (assembly.setting.geometry, assembly.setting.max_shift);
         within("word_bits", word_bits, 1..=captured.column_bits().min(12))?;
         within("sectors", sectors, 1..=captured.columns())?;
-        let ring =
-            |row| (0..captured.planes()).map(move |plane| captured.index(Site { plane, row, column: 0 }));
+        let ring = |row| {
+            (0..captured.planes()).map(move |plane| {
+                captured.index(Site {
+                    plane,
+                    row,
+                    column: 0,
+                })
+            })
+        };
         let column: Vec<usize> = (0..captured.rows()).flat_map(ring).collect();
         let bands: Vec<Vec<usize>> = column.chunks(word_bits).map(Into::into).collect();
         let stored = Geometry::new(2, 1 << word_bits, sectors * bands.len())
             .map_err(|error| format!("{error}; use fewer `word_bits` or `sectors`"))?;
-        let sectors = (0..captured.columns()).map(|column| column * sectors / captured.columns()).collect();
-        let filters = Filters { word_bits, shuffle, captured, stored, max_shift, sectors, bands };
+        let sectors = (0..captured.columns())
+            .map(|column| column * sectors / captured.columns())
+            .collect();
+        let filters = Filters {
+            word_bits,
+            shuffle,
+            captured,
+            stored,
+            max_shift,
+            sectors,
+            bands,
+        };
         let scheme = self.then.assemble(assembly.distort("Bloom", filters)?)?;
         match scheme.binding() {
             Some(_) => Err("Bloom filters are sparse sets, and a key needs evenly spread bits; use `Salted`, or keep one".into()),
@@ -85,14 +112,21 @@ impl Distort for Filters {
     }
 
     fn reference(&self, capture: &Capture, token: Secret) -> Template {
-        self.fill(&self.words(&capture.template), 0, &self.key(token), &self.plane(1))
+        self.fill(
+            &self.words(&capture.template),
+            0,
+            &self.key(token),
+            &self.plane(1),
+        )
     }
 
     fn probes(&self, batch: &Batch, token: Secret) -> Vec<Vec<Template>> {
         let (key, dense) = (self.key(token), self.plane(0));
         let alignments = |probe| {
             let words = self.words(batch.template(probe));
-            shifts(self.max_shift).map(|shift| self.fill(&words, shift, &key, &dense)).collect()
+            shifts(self.max_shift)
+                .map(|shift| self.fill(&words, shift, &key, &dense))
+                .collect()
         };
         (0..batch.len()).map(alignments).collect()
     }
@@ -101,13 +135,21 @@ impl Distort for Filters {
     fn undo(&self, rewritten: &Template, token: Secret) -> Template {
         let (key, mut template) = (self.key(token), Template::blank(self.captured));
         let words_of = |&(column, flip): &(usize, usize)| {
-            self.members(rewritten, column).map(|word| word ^ flip).collect()
+            self.members(rewritten, column)
+                .map(|word| word ^ flip)
+                .collect()
         };
         for (band, offsets) in self.bands.iter().enumerate() {
-            let blocks: Vec<Vec<usize>> =
-                key[band..].iter().step_by(self.bands.len()).map(words_of).collect();
+            let blocks: Vec<Vec<usize>> = key[band..]
+                .iter()
+                .step_by(self.bands.len())
+                .map(words_of)
+                .collect();
             let mut columns = (0..self.captured.bits()).step_by(self.captured.column_bits());
-            for (words, sector) in likeliest_order(&blocks).iter().zip(self.sectors.chunk_by(|a, b| a == b)) {
+            for (words, sector) in likeliest_order(&blocks)
+                .iter()
+                .zip(self.sectors.chunk_by(|a, b| a == b))
+            {
                 for (place, start) in columns.by_ref().take(sector.len()).enumerate() {
                     let word = words.get((2 * place + 1) * words.len() / (2 * sector.len()));
                     for (bit, offset) in offsets.iter().enumerate() {
@@ -123,11 +165,17 @@ impl Distort for Filters {
     fn residue(&self, rewritten: &Template) -> Option<Template> {
         let varying = |column| {
             let mut words = self.members(rewritten, column);
-            words.next().map(|first| words.fold(0, |varying, word| varying | (word ^ first)))
+            words
+                .next()
+                .map(|first| words.fold(0, |varying, word| varying | (word ^ first)))
         };
         let varying: Vec<Option<usize>> = (0..self.stored.columns()).map(varying).collect();
-        let geometry = Geometry::new(1, self.word_bits, varying.len()).ok().filter(|_| !self.shuffle)?;
-        Some(Template::from_fn(geometry, |site| Some(varying[site.column]? >> site.row & 1 == 1)))
+        let geometry = Geometry::new(1, self.word_bits, varying.len())
+            .ok()
+            .filter(|_| !self.shuffle)?;
+        Some(Template::from_fn(geometry, |site| {
+            Some(varying[site.column]? >> site.row & 1 == 1)
+        }))
     }
 
     fn cost(&self) -> f64 {
@@ -138,21 +186,29 @@ impl Distort for Filters {
 
 impl Filters {
     fn key(&self, token: Secret) -> Key {
-        let (random, mut places) =
-            (&mut token.stream("filters", 0), Vec::from_iter(0..self.stored.columns()));
+        let (random, mut places) = (
+            &mut token.stream("filters", 0),
+            Vec::from_iter(0..self.stored.columns()),
+        );
         if self.shuffle {
             places.shuffle(random);
         }
         places
             .into_iter()
-            .map(|place| (place, random.random_range(0..1_u32 << self.word_bits) as usize))
+            .map(|place| {
+                (
+                    place,
+                    random.random_range(0..1_u32 << self.word_bits) as usize,
+                )
+            })
             .collect()
     }
 
     /// The words that are known to be in one filter.
     fn members(&self, filters: &Template, column: usize) -> impl Iterator<Item = usize> {
-        let holds =
-            move |row, plane| filters.get(self.stored.index(Site { plane, row, column })) == Some(true);
+        let holds = move |row, plane| {
+            filters.get(self.stored.index(Site { plane, row, column })) == Some(true)
+        };
         (0..self.stored.rows()).filter(move |&row| holds(row, 0) || holds(row, 1))
     }
 
@@ -163,20 +219,26 @@ impl Filters {
     /// For each column, each band's word, unless one of its bits is masked.
     fn words(&self, template: &Template) -> Vec<Option<u16>> {
         let word = |start: usize, offsets: &[usize]| {
-            offsets
-                .iter()
-                .rev()
-                .try_fold(0, |word, offset| Some(word << 1 | u16::from(template.get(start + offset)?)))
+            offsets.iter().rev().try_fold(0, |word, offset| {
+                Some(word << 1 | u16::from(template.get(start + offset)?))
+            })
         };
         let columns = (0..self.captured.bits()).step_by(self.captured.column_bits());
-        columns.flat_map(|start| self.bands.iter().map(move |offsets| word(start, offsets))).collect()
+        columns
+            .flat_map(|start| self.bands.iter().map(move |offsets| word(start, offsets)))
+            .collect()
     }
 
     /// The filters of the words at one shift, in both planes. Zeros are valid in the `dense` plane only.
     fn fill(&self, words: &[Option<u16>], shift: isize, key: &Key, dense: &Bits) -> Template {
-        let (bands, rows, mut ones) =
-            (self.bands.len(), self.stored.rows(), vec![0_u64; dense.words().len()]);
-        let (before, after) = self.sectors.split_at(shift.rem_euclid(self.sectors.len() as isize) as usize);
+        let (bands, rows, mut ones) = (
+            self.bands.len(),
+            self.stored.rows(),
+            vec![0_u64; dense.words().len()],
+        );
+        let (before, after) = self
+            .sectors
+            .split_at(shift.rem_euclid(self.sectors.len() as isize) as usize);
         for (words, sector) in words.chunks(bands).zip(after.iter().chain(before)) {
             for (word, &(column, flip)) in words.iter().zip(&key[sector * bands..]) {
                 let at = 2 * column * rows + (usize::from(word.unwrap_or(0)) ^ flip);

@@ -24,9 +24,15 @@ impl Projection {
     pub fn new(features: usize, random: &mut Random) -> Self {
         let len = Self::len_for(features);
         let scale = 1.0 / (len as f32).sqrt();
-        let round =
-            |()| Bits::random(len, random).iter().map(|plus| if plus { scale } else { -scale }).collect();
-        Self { signs: [(); ROUNDS].map(round) }
+        let round = |()| {
+            Bits::random(len, random)
+                .iter()
+                .map(|plus| if plus { scale } else { -scale })
+                .collect()
+        };
+        Self {
+            signs: [(); ROUNDS].map(round),
+        }
     }
 
     /// The inner product of `features` with each row.
@@ -70,7 +76,11 @@ pub fn beyond(products: &[f32], bound: f32, len: usize) -> [Bits; 2] {
 fn compare<S: Simd>(simd: S, products: &[f32], bound: f32) -> [Vec<u64>; 2] {
     let (mut above, mut below) = (vec![0; products.len() / 64], vec![0; products.len() / 64]);
     for (at, products) in products.as_chunks::<LANES>().0.iter().enumerate() {
-        let (products, word, place) = (f32x16::from_slice(simd, products), at * LANES / 64, at * LANES % 64);
+        let (products, word, place) = (
+            f32x16::from_slice(simd, products),
+            at * LANES / 64,
+            at * LANES % 64,
+        );
         above[word] |= products.simd_gt(bound).to_bitmask() << place;
         below[word] |= products.simd_lt(-bound).to_bitmask() << place;
     }
@@ -79,7 +89,12 @@ fn compare<S: Simd>(simd: S, products: &[f32], bound: f32) -> [Vec<u64>; 2] {
 
 #[simd]
 fn multiply<S: Simd>(simd: S, vector: &mut [f32], factors: &[f32]) {
-    for (cells, factors) in vector.as_chunks_mut::<LANES>().0.iter_mut().zip(factors.as_chunks::<LANES>().0) {
+    for (cells, factors) in vector
+        .as_chunks_mut::<LANES>()
+        .0
+        .iter_mut()
+        .zip(factors.as_chunks::<LANES>().0)
+    {
         (f32x16::from_slice(simd, cells) * f32x16::from_slice(simd, factors)).store_slice(cells);
     }
 }
@@ -88,10 +103,16 @@ fn multiply<S: Simd>(simd: S, vector: &mut [f32], factors: &[f32]) {
 #[simd]
 fn hadamard<S: Simd>(simd: S, vector: &mut Vec<f32>, spare: &mut Vec<f32>) {
     for _ in 0..vector.len().ilog2() {
-        let (low, high) = vector.as_chunks::<LANES>().0.split_at(vector.len() / LANES / 2);
+        let (low, high) = vector
+            .as_chunks::<LANES>()
+            .0
+            .split_at(vector.len() / LANES / 2);
         let pairs = spare.as_chunks_mut::<LANES>().0.as_chunks_mut::<2>().0;
         for ((low, high), [first, second]) in low.iter().zip(high).zip(pairs) {
-            let (low, high) = (f32x16::from_slice(simd, low), f32x16::from_slice(simd, high));
+            let (low, high) = (
+                f32x16::from_slice(simd, low),
+                f32x16::from_slice(simd, high),
+            );
             let mixed = (low + high).interleave(low - high);
             mixed.0.store_slice(first);
             mixed.1.store_slice(second);

@@ -33,7 +33,12 @@ pub enum Features {
 
 impl Default for SIris {
     fn default() -> Self {
-        Self { features: Features::Magnitudes, projections: None, weak: 0.5, then: Box::default() }
+        Self {
+            features: Features::Magnitudes,
+            projections: None,
+            weak: 0.5,
+            then: Box::default(),
+        }
     }
 }
 
@@ -53,17 +58,28 @@ impl Assemble for SIris {
         assembly.needs_responses("SIris")?;
         let height = match self.features {
             Features::Responses => captured.column_bits(),
-            Features::Magnitudes if captured.planes().is_multiple_of(2) => captured.column_bits() / 2,
+            Features::Magnitudes if captured.planes().is_multiple_of(2) => {
+                captured.column_bits() / 2
+            }
             Features::Magnitudes => {
-                return Err("magnitudes need a real and an imaginary plane; use `features: Responses`".into());
+                return Err(
+                    "magnitudes need a real and an imaginary plane; use `features: Responses`"
+                        .into(),
+                );
             }
         };
         let projections = self.projections.unwrap_or(height * captured.columns());
         within("projections", projections, 1..=height * captured.columns())?;
         within("weak", self.weak, 0.0..=3.0)?;
         let code = Geometry::new(1, 1, projections).map_err(|error| error.to_string())?;
-        let projector =
-            Projector { features: self.features, weak: self.weak as f32, captured, height, code, max_shift };
+        let projector = Projector {
+            features: self.features,
+            weak: self.weak as f32,
+            captured,
+            height,
+            code,
+            max_shift,
+        };
         let scheme = self.then.assemble(assembly.distort("SIris", projector)?)?;
         match scheme.refinement() {
             Some(_) => {
@@ -89,13 +105,25 @@ impl Distort for Projector {
     }
 
     fn reference(&self, capture: &Capture, token: Secret) -> Template {
-        self.encode(&capture.template, capture.response.as_deref(), &self.projection(token), 0).remove(0)
+        self.encode(
+            &capture.template,
+            capture.response.as_deref(),
+            &self.projection(token),
+            0,
+        )
+        .remove(0)
     }
 
     fn probes(&self, batch: &Batch, token: Secret) -> Vec<Vec<Template>> {
         let projection = self.projection(token);
-        let encode =
-            |probe| self.encode(batch.template(probe), batch.response(probe), &projection, self.max_shift);
+        let encode = |probe| {
+            self.encode(
+                batch.template(probe),
+                batch.response(probe),
+                &projection,
+                self.max_shift,
+            )
+        };
         (0..batch.len()).map(encode).collect()
     }
 
@@ -108,22 +136,34 @@ impl Distort for Projector {
     }
 
     fn preimage(&self, rewritten: &Template, token: Secret) -> Capture {
-        let signs: Vec<f32> = (0..self.code.bits()).map(|at| sign(rewritten.get(at))).collect();
+        let signs: Vec<f32> = (0..self.code.bits())
+            .map(|at| sign(rewritten.get(at)))
+            .collect();
         let mut features = self.projection(token).invert(&signs);
         features.truncate(self.height * self.captured.columns());
         let response: Vec<f32> = match self.features {
             Features::Responses => features,
             Features::Magnitudes => {
-                let (lowest, rows) = (features.iter().copied().fold(0.0, f32::min), self.captured.rows());
+                let (lowest, rows) = (
+                    features.iter().copied().fold(0.0, f32::min),
+                    self.captured.rows(),
+                );
                 let with_phase_zero = features.chunks(rows).flat_map(|real| {
-                    real.iter().map(|feature| feature - lowest).chain(std::iter::repeat_n(0.0, rows))
+                    real.iter()
+                        .map(|feature| feature - lowest)
+                        .chain(std::iter::repeat_n(0.0, rows))
                 });
                 with_phase_zero.collect()
             }
         };
-        let (code, mask) =
-            (Bits::from_fn(response.len(), |at| response[at] > 0.0), Bits::ones(response.len()));
-        Capture { template: Template::new(self.captured, code, mask), response: Some(response.into()) }
+        let (code, mask) = (
+            Bits::from_fn(response.len(), |at| response[at] > 0.0),
+            Bits::ones(response.len()),
+        );
+        Capture {
+            template: Template::new(self.captured, code, mask),
+            response: Some(response.into()),
+        }
     }
 
     fn cost(&self) -> f64 {
@@ -134,7 +174,10 @@ impl Distort for Projector {
 
 impl Projector {
     fn projection(&self, token: Secret) -> Projection {
-        Projection::new(self.height * self.captured.columns(), &mut token.stream("projection", 0))
+        Projection::new(
+            self.height * self.captured.columns(),
+            &mut token.stream("projection", 0),
+        )
     }
 
     /// The code at each shift.
@@ -153,9 +196,13 @@ impl Projector {
         let bound = self.weak * (energy / Projection::len_for(features.len()) as f32).sqrt();
         let twice = features.repeat(2);
         let at_shift = |shift: isize| {
-            let start = (-shift * self.height as isize).rem_euclid(features.len() as isize) as usize;
-            let [above, below] =
-                beyond(&projection.apply(&twice[start..][..features.len()]), bound, self.code.bits());
+            let start =
+                (-shift * self.height as isize).rem_euclid(features.len() as isize) as usize;
+            let [above, below] = beyond(
+                &projection.apply(&twice[start..][..features.len()]),
+                bound,
+                self.code.bits(),
+            );
             let strong = &above | &below;
             Template::new(self.code, above, strong)
         };
@@ -176,7 +223,9 @@ impl Projector {
             let (a, b) = (response[real], response[real + rows]);
             (mask.get(real) && mask.get(real + rows)).then(|| (a * a + b * b).sqrt())
         };
-        let reals = (0..response.len()).step_by(2 * rows).flat_map(|first| first..first + rows);
+        let reals = (0..response.len())
+            .step_by(2 * rows)
+            .flat_map(|first| first..first + rows);
         let magnitudes: Vec<Option<f32>> = reals.map(magnitude).collect();
         let mean = |ring: usize| {
             let valid = magnitudes[ring..].iter().step_by(self.height).flatten();
@@ -184,7 +233,9 @@ impl Projector {
         };
         let means: Vec<f32> = (0..self.height).map(mean).collect();
         let centred = magnitudes.iter().zip(means.iter().cycle());
-        centred.map(|(magnitude, mean)| magnitude.map_or(0.0, |magnitude| magnitude - mean)).collect()
+        centred
+            .map(|(magnitude, mean)| magnitude.map_or(0.0, |magnitude| magnitude - mean))
+            .collect()
     }
 }
 

@@ -31,7 +31,10 @@ struct Salt {
 
 impl Assemble for Salted {
     fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
-        let salting = Salting { geometry: assembly.geometry(), alignments: assembly.alignments() };
+        let salting = Salting {
+            geometry: assembly.geometry(),
+            alignments: assembly.alignments(),
+        };
         self.then.assemble(assembly.distort("Salted", salting)?)
     }
 
@@ -50,21 +53,34 @@ impl Distort for Salting {
     }
 
     fn reference(&self, capture: &Capture, token: Secret) -> Template {
-        Salt::new(self.geometry, token).apply(std::slice::from_ref(&capture.template)).remove(0)
+        Salt::new(self.geometry, token)
+            .apply(std::slice::from_ref(&capture.template))
+            .remove(0)
     }
 
     fn probes(&self, batch: &Batch, token: Secret) -> Vec<Vec<Template>> {
-        let rolled: Vec<Template> = (0..batch.len()).flat_map(|probe| batch.alignments(probe)).collect();
-        let (each, mut salted) =
-            (rolled.len() / batch.len(), Salt::new(self.geometry, token).apply(&rolled).into_iter());
-        (0..batch.len()).map(|_| salted.by_ref().take(each).collect()).collect()
+        let rolled: Vec<Template> = (0..batch.len())
+            .flat_map(|probe| batch.alignments(probe))
+            .collect();
+        let (each, mut salted) = (
+            rolled.len() / batch.len(),
+            Salt::new(self.geometry, token).apply(&rolled).into_iter(),
+        );
+        (0..batch.len())
+            .map(|_| salted.by_ref().take(each).collect())
+            .collect()
     }
 
     fn undo(&self, rewritten: &Template, token: Secret) -> Template {
-        let (Salt { pad, sources }, mut template) =
-            (Salt::new(self.geometry, token), Template::blank(self.geometry));
+        let (Salt { pad, sources }, mut template) = (
+            Salt::new(self.geometry, token),
+            Template::blank(self.geometry),
+        );
         for at in rewritten.mask().indices() {
-            template.set(sources[at] as usize, Some(rewritten.code().get(at) ^ pad.get(at)));
+            template.set(
+                sources[at] as usize,
+                Some(rewritten.code().get(at) ^ pad.get(at)),
+            );
         }
         template
     }
@@ -76,20 +92,31 @@ impl Distort for Salting {
 
 impl Salt {
     fn new(geometry: Geometry, token: Secret) -> Self {
-        let (random, mut sources) = (&mut token.stream("salt", 0), Vec::from_iter(0..geometry.bits() as u32));
+        let (random, mut sources) = (
+            &mut token.stream("salt", 0),
+            Vec::from_iter(0..geometry.bits() as u32),
+        );
         sources.shuffle(random);
-        Self { pad: Bits::random(geometry.bits(), random), sources }
+        Self {
+            pad: Bits::random(geometry.bits(), random),
+            sources,
+        }
     }
 
     fn apply(&self, templates: &[Template]) -> Vec<Template> {
-        let rows: Vec<&[u64]> =
-            templates.iter().flat_map(|each| [each.code().words(), each.mask().words()]).collect();
+        let rows: Vec<&[u64]> = templates
+            .iter()
+            .flat_map(|each| [each.code().words(), each.mask().words()])
+            .collect();
         let words = dispatch!(crate::simd::level(), simd => gather(simd, &rows, &self.sources));
         let (geometry, len) = (templates[0].geometry(), rows[0].len());
         let salted = |both: &[u64]| {
             let (code, mask) = both.split_at(len);
-            let padded =
-                code.iter().zip(self.pad.words()).zip(mask).map(|((code, pad), mask)| (code ^ pad) & mask);
+            let padded = code
+                .iter()
+                .zip(self.pad.words())
+                .zip(mask)
+                .map(|((code, pad), mask)| (code ^ pad) & mask);
             let bits = geometry.bits();
             Template::new(
                 geometry,
@@ -107,7 +134,10 @@ impl Salt {
 fn gather<S: Simd>(simd: S, rows: &[&[u64]], sources: &[u32]) -> Vec<u64> {
     let (len, width) = (rows[0].len(), S::u64s::LEN);
     let (mut gathered, mut sliced) = (vec![0; rows.len() * len], Vec::with_capacity(64 * len));
-    for (rows, gathered) in rows.chunks(64 * width).zip(gathered.chunks_mut(64 * width * len)) {
+    for (rows, gathered) in rows
+        .chunks(64 * width)
+        .zip(gathered.chunks_mut(64 * width * len))
+    {
         sliced.clear();
         for word in 0..len {
             sliced.extend(slice::<S, S::u64s>(simd, rows.iter().map(|row| row[word])));

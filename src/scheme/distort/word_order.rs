@@ -7,7 +7,10 @@ pub fn likeliest_order(blocks: &[Vec<usize>]) -> Vec<Vec<usize>> {
         let order = |words: &Vec<usize>| {
             let from = |first: usize| {
                 let (chain, cost) = chain(words, first, backwards);
-                (cost + last.map_or(0, |last| step(last, chain[0], backwards)), chain)
+                (
+                    cost + last.map_or(0, |last| step(last, chain[0], backwards)),
+                    chain,
+                )
             };
             let (cost, chain) = (0..words.len().min(16)).map(from).min().unwrap_or_default();
             (last, total) = (chain.last().copied(), total + cost);
@@ -24,7 +27,8 @@ fn chain(words: &[usize], first: usize, backwards: bool) -> (Vec<usize>, u32) {
     let (mut chain, mut total) = (words.to_vec(), 0);
     chain.swap(0, first);
     for at in 1..chain.len() {
-        let onward = (at..chain.len()).map(|next| (step(chain[at - 1], chain[next], backwards), next));
+        let onward =
+            (at..chain.len()).map(|next| (step(chain[at - 1], chain[next], backwards), next));
         let (cost, next) = onward.min().unwrap_or((0, at));
         chain.swap(at, next);
         total += cost;

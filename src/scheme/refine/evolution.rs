@@ -49,16 +49,27 @@ impl Evolution {
         random: &mut Random,
     ) -> Template {
         let against = |capture: &Template| {
-            [blocks(capture.mask()), blocks(&(&(capture.code() ^ start.code()) & capture.mask()))]
+            [
+                blocks(capture.mask()),
+                blocks(&(&(capture.code() ^ start.code()) & capture.mask())),
+            ]
         };
         let habitat = Habitat {
             evolution: self,
             usable,
-            gains: consensus.gains().into_iter().map(|gain| -gain.abs()).collect(),
+            gains: consensus
+                .gains()
+                .into_iter()
+                .map(|gain| -gain.abs())
+                .collect(),
             training: consensus.aligned.iter().map(against).collect(),
         };
         let founder = |at: usize| {
-            let mutations = if at == 0 { 0 } else { FIRST_MUTATIONS * self.mutations };
+            let mutations = if at == 0 {
+                0
+            } else {
+                FIRST_MUTATIONS * self.mutations
+            };
             habitat.raise(blocks(start.mask()), mutations, random)
         };
         let mut living: Vec<Candidate> = (0..self.population).map(founder).collect();
@@ -67,11 +78,18 @@ impl Evolution {
             let mut embryo = living.pop().expect("the population is at least 2").mask;
             // The living are sorted, so the lower of two places wins its tournament.
             let places = 0..living.len() as u32;
-            let mut parent = || random.random_range(places.clone()).min(random.random_range(places.clone()));
+            let mut parent = || {
+                random
+                    .random_range(places.clone())
+                    .min(random.random_range(places.clone()))
+            };
             let [mother, father] = [parent(), parent()].map(|at| &living[at as usize].mask);
             cross(mother, father, &mut embryo, random);
             let child = habitat.raise(embryo, self.mutations, random);
-            living.insert(living.partition_point(|other| other.fitness <= child.fitness), child);
+            living.insert(
+                living.partition_point(|other| other.fitness <= child.fitness),
+                child,
+            );
         }
         let mask = Bits::from_words(living[0].mask.iter().flatten().copied(), usable.len());
         Template::new(start.geometry(), start.code().clone(), mask)
@@ -80,7 +98,8 @@ impl Evolution {
     /// In plain comparisons.
     pub fn cost(&self, bits: usize, captures: usize) -> f64 {
         let each = 5.0 + (bits * (captures + 8)) as f64 / 8192.0 + self.mutations as f64 / 3.0;
-        each * self.offspring as f64 + (self.population * FIRST_MUTATIONS * self.mutations) as f64 / 3.0
+        each * self.offspring as f64
+            + (self.population * FIRST_MUTATIONS * self.mutations) as f64 / 3.0
     }
 }
 
@@ -92,17 +111,31 @@ impl Habitat<'_> {
             let at = if self.gains[a] >= self.gains[b] { a } else { b };
             mask.as_flattened_mut()[at / 64] ^= u64::from(self.usable.get(at)) << (at % 64);
         }
-        Candidate { fitness: self.fitness(&mask), mask }
+        Candidate {
+            fitness: self.fitness(&mask),
+            mask,
+        }
     }
 
     /// The bits used, and for each rejected capture its excess over the threshold and the penalty.
     fn fitness(&self, mask: &Blocks) -> f64 {
-        let Evolution { threshold, penalty, .. } = *self.evolution;
+        let Evolution {
+            threshold, penalty, ..
+        } = *self.evolution;
         let each = self.training.iter().map(|capture| {
             let Count { differing, valid } =
                 dispatch!(crate::simd::level(), simd => count(simd, mask, capture));
-            let distance = if valid == 0 { 1.0 } else { f64::from(differing) / f64::from(valid) };
-            f64::from(valid) + if distance > threshold { distance - threshold + penalty } else { 0.0 }
+            let distance = if valid == 0 {
+                1.0
+            } else {
+                f64::from(differing) / f64::from(valid)
+            };
+            f64::from(valid)
+                + if distance > threshold {
+                    distance - threshold + penalty
+                } else {
+                    0.0
+                }
         });
         each.sum()
     }
@@ -131,5 +164,8 @@ fn count<S: Simd>(simd: S, mask: &[[u64; 8]], [valid, differing]: &[Blocks; 2]) 
         valid_sum += (mask & u64x8::from_slice(simd, valid)).count_ones();
         differing_sum += (mask & u64x8::from_slice(simd, differing)).count_ones();
     }
-    Count { differing: differing_sum.reduce_sum() as u32, valid: valid_sum.reduce_sum() as u32 }
+    Count {
+        differing: differing_sum.reduce_sum() as u32,
+        valid: valid_sum.reduce_sum() as u32,
+    }
 }

@@ -50,7 +50,10 @@ fn quarter() -> f64 {
 
 impl Default for Fragility {
     fn default() -> Self {
-        Self::Flips { captures: three(), above: quarter() }
+        Self::Flips {
+            captures: three(),
+            above: quarter(),
+        }
     }
 }
 
@@ -73,7 +76,14 @@ impl Assemble for Fragile {
             }
         }
         let (max_shift, bits) = (assembly.setting.max_shift, assembly.geometry().bits());
-        self.then.assemble(assembly.refine("Fragile", Masker { by: self.by, max_shift, bits })?)
+        self.then.assemble(assembly.refine(
+            "Fragile",
+            Masker {
+                by: self.by,
+                max_shift,
+                bits,
+            },
+        )?)
     }
 
     fn learns(&self) -> bool {
@@ -108,10 +118,15 @@ impl Refine for Masker {
 }
 
 fn without_weakest(capture: &Capture, share: f64) -> Template {
-    let response = capture.response.as_deref().expect("assembly checks that captures have responses");
+    let response = capture
+        .response
+        .as_deref()
+        .expect("assembly checks that captures have responses");
     let mut valid: Vec<usize> = capture.template.mask().indices().collect();
     valid.sort_by(|&a, &b| response[a].abs().total_cmp(&response[b].abs()));
     let mut template = capture.template.clone();
-    valid[..(share * valid.len() as f64) as usize].iter().for_each(|&at| template.set(at, None));
+    valid[..(share * valid.len() as f64) as usize]
+        .iter()
+        .for_each(|&at| template.set(at, None));
     template
 }

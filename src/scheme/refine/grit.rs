@@ -77,9 +77,19 @@ struct Refiner {
 
 impl Assemble for Grit {
     fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
-        let Self { captures, stage, agreement, population, offspring, threshold, .. } = *self;
+        let Self {
+            captures,
+            stage,
+            agreement,
+            population,
+            offspring,
+            threshold,
+            ..
+        } = *self;
         let (max_shift, bits) = (assembly.setting.max_shift, assembly.geometry().bits());
-        let mutations = self.mutations.unwrap_or((PUBLISHED_MUTATIONS * bits).div_ceil(PUBLISHED_BITS));
+        let mutations = self
+            .mutations
+            .unwrap_or((PUBLISHED_MUTATIONS * bits).div_ceil(PUBLISHED_BITS));
         within("captures", captures, 1..=MAX_CAPTURES)?;
         within("agreement", agreement, 0.0..=1.0)?;
         within("population", population, 2..=1000)?;
@@ -87,8 +97,21 @@ impl Assemble for Grit {
         within("mutations", mutations, 0..=bits)?;
         within("threshold", threshold, 0.0..=1.0)?;
         let penalty = self.penalty.unwrap_or(bits) as f64;
-        let evolution = Evolution { population, offspring, mutations, threshold, penalty };
-        let refiner = Refiner { captures, stage, agreement, max_shift, bits, evolution };
+        let evolution = Evolution {
+            population,
+            offspring,
+            mutations,
+            threshold,
+            penalty,
+        };
+        let refiner = Refiner {
+            captures,
+            stage,
+            agreement,
+            max_shift,
+            bits,
+            evolution,
+        };
         self.then.assemble(assembly.refine("Grit", refiner)?)
     }
 
@@ -108,12 +131,15 @@ impl Refine for Refiner {
         }
         let consensus = Consensus::new(captures, self.max_shift);
         let agreed = |majority: f64| majority / self.captures as f64 >= self.agreement;
-        let preprocessed = consensus.majority(|minority, majority| minority < majority && agreed(majority));
+        let preprocessed =
+            consensus.majority(|minority, majority| minority < majority && agreed(majority));
         if self.stage == Stage::Preprocessed {
             return preprocessed.into();
         }
         let usable = consensus.majority(|_, majority| agreed(majority));
-        self.evolution.evolve(&preprocessed, usable.mask(), &consensus, random).into()
+        self.evolution
+            .evolve(&preprocessed, usable.mask(), &consensus, random)
+            .into()
     }
 
     fn gains(&self, captures: &[Capture]) -> Option<Vec<i16>> {
@@ -122,6 +148,11 @@ impl Refine for Refiner {
 
     fn cost(&self) -> f64 {
         let evolving = self.evolution.cost(self.bits, self.captures);
-        (self.captures * self.bits) as f64 / 8.0 + if self.stage == Stage::Evolved { evolving } else { 0.0 }
+        (self.captures * self.bits) as f64 / 8.0
+            + if self.stage == Stage::Evolved {
+                evolving
+            } else {
+                0.0
+            }
     }
 }

@@ -35,7 +35,9 @@ impl Cipher {
     /// and the nonce can be fixed.
     fn keyed(&self, key: Secret) -> ChaCha20Poly1305 {
         ChaCha20Poly1305::new(
-            &key.stream("encryption", self.0.body_bits() as u64).random::<[u8; 32]>().into(),
+            &key.stream("encryption", self.0.body_bits() as u64)
+                .random::<[u8; 32]>()
+                .into(),
         )
     }
 
@@ -75,6 +77,7 @@ impl Seal for Cipher {
 
     /// A stream cipher's bits can be read one by one, whatever its tag says.
     fn peek(&self, sealed: &Clue, occasion: Occasion) -> Clue {
-        self.0.read(&sealed.bits, occasion.key.map(|key| self.keystream(key)))
+        self.0
+            .read(&sealed.bits, occasion.key.map(|key| self.keystream(key)))
     }
 }

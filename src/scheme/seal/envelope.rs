@@ -15,8 +15,9 @@ pub struct Envelope {
 impl Envelope {
     pub fn new(inner: Geometry) -> Result<Self, String> {
         let columns = inner.columns() + TAG_BITS.div_ceil(2 * inner.column_bits());
-        let outer = Geometry::new(2 * inner.planes(), inner.rows(), columns)
-            .map_err(|error| format!("with its mask and tag, {error}; use a smaller one, or fewer seals"))?;
+        let outer = Geometry::new(2 * inner.planes(), inner.rows(), columns).map_err(|error| {
+            format!("with its mask and tag, {error}; use a smaller one, or fewer seals")
+        })?;
         Ok(Self { inner, outer })
     }
 
@@ -52,12 +53,17 @@ impl Envelope {
     /// What the known bits of an envelope show to someone who has its pad. A code bit counts as valid
     /// unless its mask bit is known to be 0: masked code bits are 0, and most bits are valid.
     pub fn read(&self, sealed: &Template, pad: Option<Bits>) -> Clue {
-        let Some(pad) = pad else { return Clue::nothing(self.inner) };
+        let Some(pad) = pad else {
+            return Clue::nothing(self.inner);
+        };
         let [code, mask] = self.halves(&(&self.body(sealed.code()) ^ &pad));
         let [code_known, mask_known] = self.halves(&self.body(sealed.mask()));
         let occluded = &mask_known & &!&mask;
         let bits = Template::new(self.inner, code, code_known).restricted(&!&occluded);
-        Clue { occluded, ..Clue::partial(bits) }
+        Clue {
+            occluded,
+            ..Clue::partial(bits)
+        }
     }
 
     fn body(&self, bits: &Bits) -> Bits {
@@ -65,6 +71,7 @@ impl Envelope {
     }
 
     fn halves(&self, body: &Bits) -> [Bits; 2] {
-        [0, 1].map(|half| body.strided(half * self.inner.column_bits(), self.inner.column_bits(), 2))
+        [0, 1]
+            .map(|half| body.strided(half * self.inner.column_bits(), self.inner.column_bits(), 2))
     }
 }

@@ -26,9 +26,15 @@ fn authenticate(key: Secret, record: u32, parts: &[&Bits], len: usize) -> Bits {
 
 /// Whole words, lowest byte first.
 fn to_bytes(bits: &Bits) -> Vec<u8> {
-    bits.words().iter().flat_map(|word| word.to_le_bytes()).collect()
+    bits.words()
+        .iter()
+        .flat_map(|word| word.to_le_bytes())
+        .collect()
 }
 
 fn from_bytes(bytes: &[u8], len: usize) -> Bits {
-    Bits::from_words(bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes), len)
+    Bits::from_words(
+        bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes),
+        len,
+    )
 }

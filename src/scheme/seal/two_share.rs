@@ -31,7 +31,10 @@ impl Assemble for TwoShare {
 
 impl Sharer {
     fn card_share(&self, card: Secret) -> Bits {
-        Bits::random(self.0.body_bits(), &mut card.stream("share", self.0.body_bits() as u64))
+        Bits::random(
+            self.0.body_bits(),
+            &mut card.stream("share", self.0.body_bits() as u64),
+        )
     }
 }
 
@@ -45,19 +48,33 @@ impl Seal for Sharer {
     }
 
     fn seal(&self, template: &Template, occasion: Occasion) -> Template {
-        let (card, key) = occasion.token.zip(occasion.key).expect("whoever seals has a card and a key");
+        let (card, key) = occasion
+            .token
+            .zip(occasion.key)
+            .expect("whoever seals has a card and a key");
         let on_card = self.card_share(card);
         let in_silo = &self.0.flatten(template) ^ &on_card;
-        self.0.close(&in_silo, &authenticate(key, occasion.record, &[&in_silo, &on_card], TAG_BITS))
+        self.0.close(
+            &in_silo,
+            &authenticate(key, occasion.record, &[&in_silo, &on_card], TAG_BITS),
+        )
     }
 
     fn open(&self, sealed: &Template, occasion: Occasion) -> Option<Template> {
         let ((in_silo, tag), on_card) = (self.0.parts(sealed)?, self.card_share(occasion.token?));
-        let intact = authenticate(occasion.key?, occasion.record, &[&in_silo, &on_card], TAG_BITS) == tag;
+        let intact = authenticate(
+            occasion.key?,
+            occasion.record,
+            &[&in_silo, &on_card],
+            TAG_BITS,
+        ) == tag;
         intact.then(|| self.0.unflatten(&(&in_silo ^ &on_card)))
     }
 
     fn peek(&self, sealed: &Clue, occasion: Occasion) -> Clue {
-        self.0.read(&sealed.bits, occasion.token.map(|card| self.card_share(card)))
+        self.0.read(
+            &sealed.bits,
+            occasion.token.map(|card| self.card_share(card)),
+        )
     }
 }

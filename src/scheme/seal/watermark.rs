@@ -34,7 +34,10 @@ pub struct Watermark {
 
 impl Default for Watermark {
     fn default() -> Self {
-        Self { lifetime_ms: 365 * 24 * 3_600_000, then: Box::default() }
+        Self {
+            lifetime_ms: 365 * 24 * 3_600_000,
+            then: Box::default(),
+        }
     }
 }
 
@@ -60,7 +63,8 @@ impl Assemble for Watermark {
                 geometry.bits()
             ));
         }
-        self.then.assemble(assembly.seal("Watermark", Marker::new(geometry, self.lifetime_ms))?)
+        self.then
+            .assemble(assembly.seal("Watermark", Marker::new(geometry, self.lifetime_ms))?)
     }
 
     fn learns(&self) -> bool {
@@ -73,13 +77,23 @@ impl Marker {
         let rings = RINGS.max(FEWEST_BITS.div_ceil(geometry.planes() * geometry.columns()));
         let is_outer = |&at: &usize| geometry.site(at).row + rings >= geometry.rows();
         let band: Vec<usize> = (0..geometry.bits()).filter(is_outer).collect();
-        let site =
-            |site| (0..MARK_BITS).map(|at| band[(site * band.len() / SITES + at) % band.len()]).collect();
-        Self { geometry, lifetime_ms, sites: (0..SITES).map(site).collect() }
+        let site = |site| {
+            (0..MARK_BITS)
+                .map(|at| band[(site * band.len() / SITES + at) % band.len()])
+                .collect()
+        };
+        Self {
+            geometry,
+            lifetime_ms,
+            sites: (0..SITES).map(site).collect(),
+        }
     }
 
     fn without(&self, site: &[usize], template: &Template) -> Template {
-        template.restricted(&!&Bits::from_indices(self.geometry.bits(), site.iter().copied()))
+        template.restricted(&!&Bits::from_indices(
+            self.geometry.bits(),
+            site.iter().copied(),
+        ))
     }
 
     /// The template without its mark, and its expiry, if the mark is right.
@@ -89,9 +103,12 @@ impl Marker {
             let in_step = (0..SYNC_BITS).all(|at| marked.get(site[at]) == Some(pad.get(at)));
             let found: Bits =
                 in_step.then(|| site.iter().map(|&at| marked.get(at)).collect::<Option<_>>())??;
-            let (rest, expiry_ms) =
-                (self.without(site, marked), (&found ^ &pad).words()[0] >> SYNC_BITS & LAST_MS);
-            (found == mark(&rest, site, expiry_ms, key, occasion.record)).then_some((rest, expiry_ms))
+            let (rest, expiry_ms) = (
+                self.without(site, marked),
+                (&found ^ &pad).words()[0] >> SYNC_BITS & LAST_MS,
+            );
+            (found == mark(&rest, site, expiry_ms, key, occasion.record))
+                .then_some((rest, expiry_ms))
         })
     }
 }
@@ -102,7 +119,12 @@ fn mark(rest: &Template, site: &[usize], expiry_ms: u64, key: Secret, record: u3
         Bits::from_words([expiry_ms << SYNC_BITS], SYNC_BITS + EXPIRY_BITS),
         Bits::from_words([site[0] as u64], 64),
     );
-    let tag = authenticate(key, record, &[&head, &place, rest.code(), rest.mask()], TAG_BITS);
+    let tag = authenticate(
+        key,
+        record,
+        &[&head, &place, rest.code(), rest.mask()],
+        TAG_BITS,
+    );
     &head.iter().chain(tag.iter()).collect() ^ &pad(key)
 }
 
@@ -120,13 +142,22 @@ impl Seal for Marker {
     }
 
     fn seal(&self, template: &Template, occasion: Occasion) -> Template {
-        let valid_bits = |site: &&Vec<usize>| site.iter().filter(|&&at| template.mask().get(at)).count();
-        let site = self.sites.iter().min_by_key(valid_bits).expect("there are sites");
-        let (key, mut marked) =
-            (occasion.key.expect("whoever seals has a key"), self.without(site, template));
+        let valid_bits =
+            |site: &&Vec<usize>| site.iter().filter(|&&at| template.mask().get(at)).count();
+        let site = self
+            .sites
+            .iter()
+            .min_by_key(valid_bits)
+            .expect("there are sites");
+        let (key, mut marked) = (
+            occasion.key.expect("whoever seals has a key"),
+            self.without(site, template),
+        );
         let expiry_ms = (occasion.now / MS + self.lifetime_ms).min(LAST_MS);
         let mark = mark(&marked, site, expiry_ms, key, occasion.record);
-        site.iter().zip(mark.iter()).for_each(|(&at, bit)| marked.set(at, Some(bit)));
+        site.iter()
+            .zip(mark.iter())
+            .for_each(|(&at, bit)| marked.set(at, Some(bit)));
         marked
     }
 
@@ -137,6 +168,7 @@ impl Seal for Marker {
 
     /// The key shows where the mark is, given the whole template.
     fn peek(&self, sealed: &Clue, occasion: Occasion) -> Clue {
-        self.find(&sealed.bits, occasion).map_or_else(|| sealed.clone(), |(rest, _)| Clue::whole(rest))
+        self.find(&sealed.bits, occasion)
+            .map_or_else(|| sealed.clone(), |(rest, _)| Clue::whole(rest))
     }
 }

@@ -40,7 +40,14 @@ impl Adders {
     pub fn sum<S: Simd>(&mut self, simd: S, lines: &[Line], picked: &[u32]) {
         self.digits.fill(Default::default());
         let (out, waiting) = self.carries.split_at_mut(self.blank.len());
-        add_level(simd, [lines, &self.blank], picked, &mut self.digits, waiting, out);
+        add_level(
+            simd,
+            [lines, &self.blank],
+            picked,
+            &mut self.digits,
+            waiting,
+            out,
+        );
     }
 
     /// One digit of a slot's sum.
@@ -64,11 +71,14 @@ fn add_level<S: Simd>(
     let (lower, digits) = digits.split_at_mut(digits.len() - slots);
     let mut runs = [blank; GROUP];
     if lower.is_empty() {
-        runs.iter_mut().zip(picked).for_each(|(run, &line)| *run = &lines[line as usize..]);
+        runs.iter_mut()
+            .zip(picked)
+            .for_each(|(run, &line)| *run = &lines[line as usize..]);
     } else {
         let (own, waiting) = waiting.split_at_mut(GROUP * slots);
         let shares = picked.chunks(GROUP.pow((lower.len() / slots) as u32));
-        for ((run, carries), share) in runs.iter_mut().zip(own.chunks_exact_mut(slots)).zip(shares) {
+        for ((run, carries), share) in runs.iter_mut().zip(own.chunks_exact_mut(slots)).zip(shares)
+        {
             add_level(simd, sources, share, lower, waiting, carries);
             *run = carries;
         }
@@ -106,7 +116,12 @@ fn add_group<S: Simd, V: Lanes<S>>(simd: S, digits: &mut [V; 4], line: impl Fn(u
 
 /// Adds eight lines to two digits, and gives the two carries. Few adders wait for another.
 #[inline(always)]
-fn add_eight<S: Simd, V: Lanes<S>>(simd: S, ones: &mut V, twos: &mut V, line: impl Fn(usize) -> V) -> [V; 2] {
+fn add_eight<S: Simd, V: Lanes<S>>(
+    simd: S,
+    ones: &mut V,
+    twos: &mut V,
+    line: impl Fn(usize) -> V,
+) -> [V; 2] {
     let a = add(simd, line(0), line(1), line(2));
     let b = add(simd, line(3), line(4), line(5));
     let c = add(simd, line(6), line(7), *ones);

@@ -72,7 +72,11 @@ impl Probes {
             ..=MAX_NARROW => Form::Narrow(dispatch!(level, simd => narrow::prepare(simd, strips))),
             _ => Form::Wide(dispatch!(level, simd => wide::prepare(simd, strips))),
         };
-        Self { len: strips.len(), shape: strips.shape, form }
+        Self {
+            len: strips.len(),
+            shape: strips.shape,
+            form,
+        }
     }
 
     /// The number of probes.
@@ -98,8 +102,14 @@ impl Reference {
     pub fn new(template: Template) -> Self {
         let mask = template.mask().words();
         let start = mask.iter().position(|&word| word != 0).unwrap_or(0);
-        let end = mask.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
-        Self { template, span: 64 * start..64 * end }
+        let end = mask
+            .iter()
+            .rposition(|&word| word != 0)
+            .map_or(0, |last| last + 1);
+        Self {
+            template,
+            span: 64 * start..64 * end,
+        }
     }
 
     /// The template that was prepared.
@@ -116,7 +126,11 @@ impl Reference {
     }
 
     fn count_at(&self, level: Level, probes: &Probes) -> Counts {
-        let &Probes { len, shape, ref form } = probes;
+        let &Probes {
+            len,
+            shape,
+            ref form,
+        } = probes;
         assert!(
             len == 0 || self.template.geometry().bits() == shape.bits(),
             "probes and reference differ in size"

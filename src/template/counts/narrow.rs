@@ -54,14 +54,21 @@ pub(super) fn prepare<S: Simd>(_: S, strips: &Strips) -> Windows {
             }
         }
     }
-    Windows { shape, probes, code, mask, unmasked }
+    Windows {
+        shape,
+        probes,
+        code,
+        mask,
+        unmasked,
+    }
 }
 
 /// Fills `ring` with the bytes of `bits`, followed by its first word again.
 #[inline(always)]
 fn close_ring(bits: &Bits, ring: &mut Vec<[u8; 8]>) {
     let (whole, rest) = bits.words().split_at(bits.len() / 64);
-    let last = u128::from(*rest.first().unwrap_or(&0)) | u128::from(bits.words()[0]) << (bits.len() % 64);
+    let last =
+        u128::from(*rest.first().unwrap_or(&0)) | u128::from(bits.words()[0]) << (bits.len() % 64);
     ring.clear();
     ring.reserve(whole.len() + 2);
     ring.extend(whole.iter().map(|word| word.to_le_bytes()));
@@ -96,9 +103,14 @@ struct Chunk {
 #[inline(always)]
 fn chunks(windows: &Windows, reference: &Reference) -> Vec<Chunk> {
     let Reference { template, span } = reference;
-    let (shape, code, mask) = (windows.shape, template.code().words(), template.mask().words());
+    let (shape, code, mask) = (
+        windows.shape,
+        template.code().words(),
+        template.mask().words(),
+    );
     let step = (64 / shape.column_bits).max(1);
-    let columns = span.start / shape.column_bits..span.end.div_ceil(shape.column_bits).min(shape.columns);
+    let columns =
+        span.start / shape.column_bits..span.end.div_ceil(shape.column_bits).min(shape.columns);
     let parts = shape.column_bits.div_ceil(64);
     let mut chunks = Vec::with_capacity(parts * columns.len().div_ceil(step));
     for part in 0..parts {
@@ -106,7 +118,11 @@ fn chunks(windows: &Windows, reference: &Reference) -> Vec<Chunk> {
         for column in columns.clone().step_by(step) {
             let start = column * shape.column_bits + 64 * part;
             let window = (part * shape.strip_columns() + column) * windows.probes;
-            let chunk = Chunk { code: word_at(code, start), mask: word_at(mask, start) & own, window };
+            let chunk = Chunk {
+                code: word_at(code, start),
+                mask: word_at(mask, start) & own,
+                window,
+            };
             if chunk.mask != 0 {
                 chunks.push(chunk);
             }
@@ -128,11 +144,18 @@ pub(super) fn count<S: Simd>(simd: S, windows: &Windows, reference: &Reference) 
 
 #[inline(always)]
 fn add_up<S: Simd, const UNMASKED: bool>(simd: S, windows: &Windows, chunks: &[Chunk]) -> Vec<u64> {
-    let always_valid: u32 = chunks.iter().filter(|_| UNMASKED).map(|chunk| chunk.mask.count_ones()).sum();
+    let always_valid: u32 = chunks
+        .iter()
+        .filter(|_| UNMASKED)
+        .map(|chunk| chunk.mask.count_ones())
+        .sum();
     let (len, lanes) = (windows.shape.slots * windows.probes, S::u64s::LEN);
     let mut cells = Vec::with_capacity(len + SPARE);
     while cells.len() < len {
-        let mut sums = [[S::u64s::splat(simd, 0), S::u64s::splat(simd, always_valid.into())]; VECTORS];
+        let mut sums = [[
+            S::u64s::splat(simd, 0),
+            S::u64s::splat(simd, always_valid.into()),
+        ]; VECTORS];
         for chunk in chunks {
             let words = chunk.window + cells.len()..chunk.window + cells.len() + VECTORS * lanes;
             let (code, mask) = (&windows.code[words.clone()], &windows.mask[words]);

@@ -25,7 +25,11 @@ impl Planes {
     /// Zeros, with room for numbers up to `most`.
     pub fn zeros(rows: usize, most: usize) -> Self {
         let width = (usize::BITS - most.leading_zeros()) as usize;
-        Self { rows, width, digits: vec![[0; 8]; rows * width] }
+        Self {
+            rows,
+            width,
+            digits: vec![[0; 8]; rows * width],
+        }
     }
 
     /// The number of planes.
@@ -40,7 +44,11 @@ impl Planes {
 
     /// Drops the highest planes while they are all zeros, so that equal numbers have one form.
     pub fn trimmed(mut self) -> Self {
-        let used = self.digits.iter().rposition(|digit| *digit != [0; 8]).map_or(0, |last| last + 1);
+        let used = self
+            .digits
+            .iter()
+            .rposition(|digit| *digit != [0; 8])
+            .map_or(0, |last| last + 1);
         self.width = used.div_ceil(self.rows);
         self.digits.truncate(self.width * self.rows);
         self
@@ -68,11 +76,18 @@ pub(super) fn sum<S: Simd>(simd: S, parts: &[&Planes]) -> Planes {
         carries.fill(u64x8::splat(simd, 0));
         let mut terms = part.planes();
         for plane in sum.digits.chunks_exact_mut(sum.rows) {
-            for ((digit, term), carry) in
-                plane.iter_mut().zip(terms.next().unwrap_or(&zeros)).zip(&mut carries)
+            for ((digit, term), carry) in plane
+                .iter_mut()
+                .zip(terms.next().unwrap_or(&zeros))
+                .zip(&mut carries)
             {
                 let total;
-                (total, *carry) = add(simd, (*digit).simd_into(simd), (*term).simd_into(simd), *carry);
+                (total, *carry) = add(
+                    simd,
+                    (*digit).simd_into(simd),
+                    (*term).simd_into(simd),
+                    *carry,
+                );
                 *digit = total.into();
             }
         }
@@ -85,7 +100,10 @@ pub(super) fn sum<S: Simd>(simd: S, parts: &[&Planes]) -> Planes {
 pub(super) fn unslice<S: Simd>(simd: S, planes: &Planes, mut visit: impl FnMut(&[u64])) {
     let mut cells = [[0; 8]; 64];
     // One transposition serves as many pairs as fit side by side.
-    let (width, own) = (planes.width, ((1_u64 << planes.width) - 1) * (1 << DIGITS | 1));
+    let (width, own) = (
+        planes.width,
+        ((1_u64 << planes.width) - 1) * (1 << DIGITS | 1),
+    );
     let pairs = DIGITS / width.max(1);
     for first in (0..planes.rows).step_by(2 * pairs) {
         let rows = (first..planes.rows).step_by(2).take(pairs);

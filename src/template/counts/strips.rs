@@ -27,7 +27,11 @@ pub(super) struct Strips<'a> {
 /// The slot of an alignment that is numbered as in [`shifts`](crate::template::shifts).
 pub(super) fn slot(alignment: usize, slots: usize) -> usize {
     let middle = (slots - 1) / 2;
-    if alignment % 2 == 1 { middle + alignment.div_ceil(2) } else { middle - alignment / 2 }
+    if alignment % 2 == 1 {
+        middle + alignment.div_ceil(2)
+    } else {
+        middle - alignment / 2
+    }
 }
 
 impl Shape {
@@ -48,27 +52,53 @@ impl Shape {
 impl<'a> Strips<'a> {
     pub fn rolled(probes: &'a [Arc<Template>], max_shift: usize) -> Self {
         let geometry = probes.first().map(|probe| probe.geometry());
-        assert!(probes.iter().all(|probe| Some(probe.geometry()) == geometry), "probes differ in geometry");
-        let (column_bits, columns) = geometry.map_or((1, 1), |shape| (shape.column_bits(), shape.columns()));
+        assert!(
+            probes
+                .iter()
+                .all(|probe| Some(probe.geometry()) == geometry),
+            "probes differ in geometry"
+        );
+        let (column_bits, columns) =
+            geometry.map_or((1, 1), |shape| (shape.column_bits(), shape.columns()));
         Self {
-            shape: Shape { column_bits, columns, slots: 2 * max_shift + 1 },
+            shape: Shape {
+                column_bits,
+                columns,
+                slots: 2 * max_shift + 1,
+            },
             layers: vec![probes.iter().map(Arc::as_ref).collect()],
             first_column: (columns - max_shift % columns) % columns,
         }
     }
 
     pub fn prealigned(probes: &'a [Vec<Template>]) -> Self {
-        let (slots, bits) = probes.first().map_or((1, 1), |probe| (probe.len(), probe[0].geometry().bits()));
-        assert!(probes.iter().all(|probe| probe.len() == slots), "probes differ in their alignments");
+        let (slots, bits) = probes
+            .first()
+            .map_or((1, 1), |probe| (probe.len(), probe[0].geometry().bits()));
         assert!(
-            probes.iter().flatten().all(|probe| probe.geometry().bits() == bits),
+            probes.iter().all(|probe| probe.len() == slots),
+            "probes differ in their alignments"
+        );
+        assert!(
+            probes
+                .iter()
+                .flatten()
+                .all(|probe| probe.geometry().bits() == bits),
             "probes differ in size"
         );
         let mut layers = vec![Vec::new(); slots];
         for alignment in 0..slots {
             layers[slot(alignment, slots)] = probes.iter().map(|probe| &probe[alignment]).collect();
         }
-        Self { shape: Shape { column_bits: bits, columns: 1, slots }, layers, first_column: 0 }
+        Self {
+            shape: Shape {
+                column_bits: bits,
+                columns: 1,
+                slots,
+            },
+            layers,
+            first_column: 0,
+        }
     }
 
     /// The number of probes.

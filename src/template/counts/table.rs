@@ -29,36 +29,66 @@ fn pack(count: Count) -> u64 {
 
 #[inline(always)]
 fn unpack(cell: u64) -> Count {
-    Count { differing: cell as u32, valid: (cell >> 32) as u32 }
+    Count {
+        differing: cell as u32,
+        valid: (cell >> 32) as u32,
+    }
 }
 
 /// The cells in a slot, spare lanes included.
 fn stride(probes: usize) -> usize {
-    if probes <= MAX_NARROW { probes } else { probes.next_multiple_of(LANES) }
+    if probes <= MAX_NARROW {
+        probes
+    } else {
+        probes.next_multiple_of(LANES)
+    }
 }
 
 impl Counts {
     pub(super) fn narrow(probes: usize, alignments: usize, cells: Vec<u64>) -> Self {
-        Self { probes, alignments, planes: None, cells: cells.into() }
+        Self {
+            probes,
+            alignments,
+            planes: None,
+            cells: cells.into(),
+        }
     }
 
     pub(super) fn wide(probes: usize, alignments: usize, planes: Planes) -> Self {
-        Self { probes, alignments, planes: Some(planes), cells: OnceLock::new() }
+        Self {
+            probes,
+            alignments,
+            planes: Some(planes),
+            cells: OnceLock::new(),
+        }
     }
 
     /// Builds counts from `count(probe, alignment)`. Any `u32` values are kept.
     ///
     /// # Panics
     /// If there are no alignments.
-    pub fn from_fn(probes: usize, alignments: usize, mut count: impl FnMut(usize, usize) -> Count) -> Self {
+    pub fn from_fn(
+        probes: usize,
+        alignments: usize,
+        mut count: impl FnMut(usize, usize) -> Count,
+    ) -> Self {
         assert!(alignments > 0, "a probe has at least one alignment");
         let mut cells = vec![0; alignments * stride(probes)];
         for alignment in 0..alignments {
             let cells = &mut cells[slot(alignment, alignments) * stride(probes)..][..probes];
-            cells.iter_mut().enumerate().for_each(|(probe, cell)| *cell = pack(count(probe, alignment)));
+            cells
+                .iter_mut()
+                .enumerate()
+                .for_each(|(probe, cell)| *cell = pack(count(probe, alignment)));
         }
-        let planes = (probes > MAX_NARROW).then(|| dispatch!(level(), simd => planes::slice(simd, &cells)));
-        Self { probes, alignments, planes, cells: cells.into() }
+        let planes =
+            (probes > MAX_NARROW).then(|| dispatch!(level(), simd => planes::slice(simd, &cells)));
+        Self {
+            probes,
+            alignments,
+            planes,
+            cells: cells.into(),
+        }
     }
 
     /// The number of probes.
@@ -79,7 +109,10 @@ impl Counts {
 
     fn cells(&self) -> &[u64] {
         self.cells.get_or_init(|| {
-            let planes = self.planes.as_ref().expect("a narrow batch starts with its cells");
+            let planes = self
+                .planes
+                .as_ref()
+                .expect("a narrow batch starts with its cells");
             let mut cells = Vec::with_capacity(self.alignments * stride(self.probes));
             dispatch!(level(), simd => planes::unslice(simd, planes, |block| cells.extend(block)));
             cells
@@ -91,13 +124,29 @@ impl Counts {
     /// # Panics
     /// If there are none, or they differ in shape.
     pub fn sum(parts: &[&Self]) -> Self {
-        let &Self { probes, alignments, .. } = parts[0];
-        assert!(parts.iter().all(|part| (part.probes, part.alignments) == (probes, alignments)));
-        match parts.iter().map(|part| part.planes.as_ref()).collect::<Option<Vec<_>>>() {
-            Some(parts) => {
-                Self::wide(probes, alignments, dispatch!(level(), simd => planes::sum(simd, &parts)))
-            }
-            None => Self::narrow(probes, alignments, dispatch!(level(), simd => sum_cells(simd, parts))),
+        let &Self {
+            probes, alignments, ..
+        } = parts[0];
+        assert!(
+            parts
+                .iter()
+                .all(|part| (part.probes, part.alignments) == (probes, alignments))
+        );
+        match parts
+            .iter()
+            .map(|part| part.planes.as_ref())
+            .collect::<Option<Vec<_>>>()
+        {
+            Some(parts) => Self::wide(
+                probes,
+                alignments,
+                dispatch!(level(), simd => planes::sum(simd, &parts)),
+            ),
+            None => Self::narrow(
+                probes,
+                alignments,
+                dispatch!(level(), simd => sum_cells(simd, parts)),
+            ),
         }
     }
 
@@ -137,8 +186,11 @@ fn lowest<S: Simd>(
     min_valid: u32,
     score: impl Fn(Count) -> Option<f64> + Copy,
 ) -> Vec<f64> {
-    let score =
-        move |count: Count| score(count).filter(|_| count.valid >= min_valid).unwrap_or(f64::INFINITY);
+    let score = move |count: Count| {
+        score(count)
+            .filter(|_| count.valid >= min_valid)
+            .unwrap_or(f64::INFINITY)
+    };
     let mut lowest = vec![f64::INFINITY; stride(counts.probes)];
     if let Some(planes) = &counts.planes {
         let mut first = 0;
@@ -163,7 +215,8 @@ fn lower<S: Simd>(_: S, lowest: &mut [f64], cells: &[u64], score: impl Fn(Count)
 
 impl PartialEq for Counts {
     fn eq(&self, other: &Self) -> bool {
-        (self.probes, self.alignments, &self.planes) == (other.probes, other.alignments, &other.planes)
+        (self.probes, self.alignments, &self.planes)
+            == (other.probes, other.alignments, &other.planes)
             && (self.planes.is_some() || self.cells() == other.cells())
     }
 }

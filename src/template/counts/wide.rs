@@ -36,7 +36,10 @@ impl Twins {
     fn of(strips: &Strips) -> Option<Self> {
         let geometry = strips.layers[0][0].geometry();
         let real = geometry.sites().map(|site| site.plane % 2 == 0).collect();
-        let twins = Self { real, rows: geometry.rows() as isize };
+        let twins = Self {
+            real,
+            rows: geometry.rows() as isize,
+        };
         let mut probes = strips.layers.iter().flatten();
         (geometry.planes().is_multiple_of(2) && probes.all(|probe| twins.agree(probe.mask())))
             .then_some(twins)
@@ -72,15 +75,20 @@ pub(super) fn prepare<S: Simd>(simd: S, strips: &Strips) -> Sliced {
         for (layer, probes) in strips.layers.iter().enumerate() {
             let probes = &probes[first..probes.len().min(first + LANES)];
             for (word, first_lines) in first_lines.chunks(64).enumerate() {
-                let code: [u64x8<S>; 64] = slice(simd, probes.iter().map(|probe| probe.code().words()[word]));
-                let mask: [u64x8<S>; 64] = slice(simd, probes.iter().map(|probe| probe.mask().words()[word]));
+                let code: [u64x8<S>; 64] =
+                    slice(simd, probes.iter().map(|probe| probe.code().words()[word]));
+                let mask: [u64x8<S>; 64] =
+                    slice(simd, probes.iter().map(|probe| probe.mask().words()[word]));
                 for ((&line, &code), &mask) in first_lines.iter().zip(&code).zip(&mask) {
                     lines[line as usize + layer] = Line((code & mask).into());
                     lines[line as usize + layer + bits] = Line((!code & mask).into());
                     lines[line as usize + layer + 2 * bits] = Line(mask.into());
                 }
             }
-            let counts: Vec<u64> = probes.iter().map(|probe| probe.mask().count_ones() as u64).collect();
+            let counts: Vec<u64> = probes
+                .iter()
+                .map(|probe| probe.mask().count_ones() as u64)
+                .collect();
             is_unmasked &= counts.iter().all(|&count| count == shape.bits() as u64);
             let digits: [u64x8<S>; 64] = slice(simd, counts.into_iter());
             valid_bits.push(std::array::from_fn(|digit| Line(digits[digit].into())));
@@ -91,9 +99,18 @@ pub(super) fn prepare<S: Simd>(simd: S, strips: &Strips) -> Sliced {
             (ring..length).for_each(|column| strip[column] = strip[column - ring]);
         }
         let present = lines[2 * bits];
-        blocks.push(Block { lines, valid_bits, unmasked: is_unmasked.then_some(present) });
+        blocks.push(Block {
+            lines,
+            valid_bits,
+            unmasked: is_unmasked.then_some(present),
+        });
     }
-    Sliced { shape, first_lines, blocks, twins: Twins::of(strips) }
+    Sliced {
+        shape,
+        first_lines,
+        blocks,
+        twins: Twins::of(strips),
+    }
 }
 
 impl Sliced {
@@ -104,7 +121,9 @@ impl Sliced {
         // Near lines overlap across slots. If tall columns keep them too far apart in the list to
         // share the cache, and the list is dense enough to gain, it is sorted.
         let lines = 3 * self.shape.strip_bits();
-        if 2 * self.shape.column_bits * self.shape.slots > CACHED_LINES && picked.len() > lines / 128 {
+        if 2 * self.shape.column_bits * self.shape.slots > CACHED_LINES
+            && picked.len() > lines / 128
+        {
             let mut marks = vec![0; lines.div_ceil(64)];
             for_each_one(bits.words(), |_, at| {
                 let line = line(at);
@@ -136,7 +155,9 @@ fn for_each_one(words: &[u64], mut visit: impl FnMut(usize, usize)) {
 pub(super) fn count<S: Simd>(simd: S, sliced: &Sliced, reference: &Template) -> Planes {
     let (mask, code) = (reference.mask(), reference.code());
     let (slots, bits) = (sliced.shape.slots, sliced.shape.strip_bits() as u32);
-    let unlike = sliced.pick(mask, |at| sliced.first_lines[at] + bits * u32::from(code.get(at)));
+    let unlike = sliced.pick(mask, |at| {
+        sliced.first_lines[at] + bits * u32::from(code.get(at))
+    });
     let own_bits = unlike.len();
     // If the reference masks few bits, it is quicker to take those from the probe's valid bits.
     let by_complement = 2 * own_bits > mask.len();
@@ -148,7 +169,10 @@ pub(super) fn count<S: Simd>(simd: S, sliced: &Sliced, reference: &Template) -> 
         let counted = twins.map(|twins| &counted & &twins.real).unwrap_or(counted);
         sliced.pick(&counted, |at| sliced.first_lines[at] + 2 * bits)
     } else {
-        unlike.iter().map(|&line| line + if line < bits { 2 * bits } else { bits }).collect()
+        unlike
+            .iter()
+            .map(|&line| line + if line < bits { 2 * bits } else { bits })
+            .collect()
     };
 
     let mut planes = Planes::zeros(2 * sliced.blocks.len() * slots, own_bits);
@@ -171,7 +195,9 @@ pub(super) fn count<S: Simd>(simd: S, sliced: &Sliced, reference: &Template) -> 
             // Flipping every digit and carrying in a 1 negates a number.
             let mut carry = u64x8::splat(simd, u64::MAX);
             for (digit, total) in totals[..width].iter().enumerate() {
-                let counted = digit.checked_sub(doubled).map_or([0; 8], |digit| adders.digit(slot, digit));
+                let counted = digit
+                    .checked_sub(doubled)
+                    .map_or([0; 8], |digit| adders.digit(slot, digit));
                 let mut sum = u64x8::load_array(simd, counted);
                 if by_complement {
                     (sum, carry) = add(simd, total.0.simd_into(simd), !sum, carry);

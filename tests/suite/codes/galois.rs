@@ -31,12 +31,21 @@ fn reed_solomon_agrees() {
 
 #[test]
 fn bch_agrees() {
-    let bits = |symbols: &[u16]| symbols.iter().map(|&symbol| symbol == 1).collect::<Vec<_>>();
+    let bits = |symbols: &[u16]| {
+        symbols
+            .iter()
+            .map(|&symbol| symbol == 1)
+            .collect::<Vec<_>>()
+    };
     for vector in vectors(|vector| vector.bits == 1) {
         let code = Bch::new(vector.word.len(), vector.message.len()).unwrap();
         assert_eq!(code.guarantee() + 1, vector.distance);
         assert_eq!(code.encode(&bits(&vector.message)), bits(&vector.codeword));
-        let word: Vec<_> = vector.word.iter().map(|symbol| symbol.map(|symbol| symbol == 1)).collect();
+        let word: Vec<_> = vector
+            .word
+            .iter()
+            .map(|symbol| symbol.map(|symbol| symbol == 1))
+            .collect();
         assert_eq!(code.decode(&word), vector.decoded.as_deref().map(bits));
     }
 }

@@ -37,6 +37,7 @@ fn shuffled(length: usize, random: &mut Random) -> Vec<usize> {
 
 /// Twice the errors plus the erasures.
 fn cost<T: PartialEq>(codeword: &[T], word: &[Option<T>]) -> usize {
-    let one = |(sent, got): (&T, &Option<T>)| got.as_ref().map_or(1, |got| 2 * usize::from(got != sent));
+    let one =
+        |(sent, got): (&T, &Option<T>)| got.as_ref().map_or(1, |got| 2 * usize::from(got != sent));
     codeword.iter().zip(word).map(one).sum()
 }

@@ -6,8 +6,14 @@ use irisilo::codes::{
 fn published_codes_have_their_published_sizes() {
     let sizes = |code: &dyn BinaryCode| (code.length(), code.dimension(), code.guarantee() / 2);
     assert_eq!(sizes(&Hadamard::new(64).unwrap()), (64, 7, 15));
-    assert_eq!(sizes(&HadamardReedSolomon::new(64, 32, 140).unwrap()), (2048, 140, 111));
-    assert_eq!(sizes(&ReedMullerProduct::new(64, 32).unwrap()), (2048, 42, 255));
+    assert_eq!(
+        sizes(&HadamardReedSolomon::new(64, 32, 140).unwrap()),
+        (2048, 140, 111)
+    );
+    assert_eq!(
+        sizes(&ReedMullerProduct::new(64, 32).unwrap()),
+        (2048, 42, 255)
+    );
     assert_eq!(sizes(&Bch::new(255, 47).unwrap()), (255, 47, 42));
 }
 
@@ -23,7 +29,10 @@ fn impossible_parameters_are_refused_with_the_nearest_possible() {
     assert_eq!(ReedSolomon::new(17, 32, 20).unwrap_err().nearest, [16]);
     assert_eq!(ReedSolomon::new(7, 128, 20).unwrap_err().nearest, [127]);
     assert_eq!(ReedSolomon::new(7, 32, 33).unwrap_err().nearest, [32]);
-    assert_eq!(HadamardReedSolomon::new(64, 32, 128).unwrap_err().nearest, [126, 133]);
+    assert_eq!(
+        HadamardReedSolomon::new(64, 32, 128).unwrap_err().nearest,
+        [126, 133]
+    );
     assert_eq!(HadamardReedSolomon::new(64, 0, 7).unwrap_err().nearest, [1]);
     assert_eq!(ReedMullerProduct::new(0, 32).unwrap_err().nearest, [16]);
     assert_eq!(ReedMullerProduct::new(256, 256).unwrap_err().nearest, [64]);
@@ -32,7 +41,10 @@ fn impossible_parameters_are_refused_with_the_nearest_possible() {
 #[test]
 fn what_a_refusal_suggests_exists() {
     for length in 3..300 {
-        for dimension in Bch::new(length, length / 3).err().map_or(vec![], |error| error.nearest) {
+        for dimension in Bch::new(length, length / 3)
+            .err()
+            .map_or(vec![], |error| error.nearest)
+        {
             assert_eq!(Bch::new(length, dimension).unwrap().dimension(), dimension);
         }
     }

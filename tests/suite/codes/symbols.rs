@@ -5,12 +5,16 @@ use rand::RngExt;
 use super::{cost, damaged, shuffled, spend};
 
 fn symbols(count: usize, field: &Field, random: &mut Random) -> Vec<u16> {
-    (0..count).map(|_| random.random_range(0..=field.order() as u16)).collect()
+    (0..count)
+        .map(|_| random.random_range(0..=field.order() as u16))
+        .collect()
 }
 
 #[test]
 fn fields_multiply_as_polynomials_do() {
-    let moduli = [7, 11, 19, 37, 67, 131, 285, 529, 1033, 2053, 4179, 8219, 16_427, 32_771, 65_581_u32];
+    let moduli = [
+        7, 11, 19, 37, 67, 131, 285, 529, 1033, 2053, 4179, 8219, 16_427, 32_771, 65_581_u32,
+    ];
     let random = &mut stream(1, "field", &[]);
     for (bits, modulus) in (2..).zip(moduli) {
         let field = Field::new(bits).unwrap();
@@ -34,10 +38,15 @@ fn reed_solomon_corrects_within_its_guarantee_and_never_strays_beyond_it() {
         let code = ReedSolomon::new(field.bits(), length, random.random_range(1..=length)).unwrap();
         let message = symbols(code.dimension(), field, random);
         let (codeword, places) = (code.encode(&message), shuffled(length, random));
-        let (within, beyond) =
-            (spend(code.guarantee(), random), spend(length.min(code.guarantee() + 3), random));
+        let (within, beyond) = (
+            spend(code.guarantee(), random),
+            spend(length.min(code.guarantee() + 3), random),
+        );
         let mut spoil = |symbol| symbol ^ random.random_range(1..=field.order() as u16);
-        assert_eq!(code.decode(&damaged(&codeword, &places, within, &mut spoil)), Some(message));
+        assert_eq!(
+            code.decode(&damaged(&codeword, &places, within, &mut spoil)),
+            Some(message)
+        );
         let word = damaged(&codeword, &places, beyond, spoil);
         match code.decode(&word) {
             Some(other) => {
@@ -58,15 +67,21 @@ fn a_vault_polynomial_is_found_among_as_much_chaff_as_is_possible_and_no_more() 
         let count = random.random_range(1..=field.order().min(60) + 1);
         let dimension = random.random_range(1..=count);
         let secret = Polynomial::new(field, symbols(dimension, field, random));
-        let xs = shuffled(count, random).into_iter().map(|x| field.multiply(x as u16, field.order() as u16));
+        let xs = shuffled(count, random)
+            .into_iter()
+            .map(|x| field.multiply(x as u16, field.order() as u16));
         let mut points: Vec<_> = xs.map(|x| (x, secret.at(x))).collect();
         let through = Polynomial::interpolate(field, &points[..dimension]).unwrap();
         assert_eq!(through.coefficients(), secret.coefficients());
 
         let most = (count - dimension) / 2;
-        points[..most].iter_mut().for_each(|(_, y)| *y ^= random.random_range(1..=field.order() as u16));
+        points[..most]
+            .iter_mut()
+            .for_each(|(_, y)| *y ^= random.random_range(1..=field.order() as u16));
         assert_eq!(
-            Polynomial::decode(field, &points, dimension).unwrap().coefficients(),
+            Polynomial::decode(field, &points, dimension)
+                .unwrap()
+                .coefficients(),
             secret.coefficients()
         );
         points[most].1 ^= 1;

@@ -9,7 +9,10 @@ fn known_parameters_are_recovered_from_templates_alone() {
         cycles: 13.0, cycles_spread: 0.1, sigma_on_f: 0.62, row_correlation: 0.5, noise_spread: 0.3, noise_per_eye: 0.75, \
         occlusion_spread: 0.4, occlusion_per_eye: 0.3, upper_lid: 0.65)";
     let fitted = fit(&loaded(templates(&drawn(truth, 5))));
-    assert_eq!((fitted.eyes, fitted.captures, fitted.rows, fitted.columns), (600, 6, 16, 96));
+    assert_eq!(
+        (fitted.eyes, fitted.captures, fitted.rows, fitted.columns),
+        (600, 6, 16, 96)
+    );
     assert_near(fitted.noise, 0.45, 0.025);
     assert_near(fitted.occlusion, 0.12, 0.01);
     assert_near(fitted.rotation, 5.0, 0.3);
@@ -46,8 +49,14 @@ fn degenerate_templates_give_a_valid_model() {
 
 #[test]
 fn one_capture_an_eye_says_nothing_about_noise() {
-    let fitted = fit(&drawn("(eyes: 50, captures: 1, noise: 0.1, rotation: 9.0, rows: 2)", 1));
-    assert_eq!((fitted.noise, fitted.rotation), (Synthetic::default().noise, Synthetic::default().rotation));
+    let fitted = fit(&drawn(
+        "(eyes: 50, captures: 1, noise: 0.1, rotation: 9.0, rows: 2)",
+        1,
+    ));
+    assert_eq!(
+        (fitted.noise, fitted.rotation),
+        (Synthetic::default().noise, Synthetic::default().rotation)
+    );
 }
 
 #[test]
@@ -60,6 +69,11 @@ fn eyes_that_are_more_alike_than_their_filter_suggests_keep_their_degrees_of_fre
         }
     }
     let population = loaded(eyes);
-    let freedom = |population: &Population| Statistics::of(population, 0).degrees_of_freedom.unwrap();
-    assert_near(freedom(&Population::synthetic(&fit(&population), 2)) / freedom(&population), 1.0, 0.06);
+    let freedom =
+        |population: &Population| Statistics::of(population, 0).degrees_of_freedom.unwrap();
+    assert_near(
+        freedom(&Population::synthetic(&fit(&population), 2)) / freedom(&population),
+        1.0,
+        0.06,
+    );
 }

@@ -26,15 +26,27 @@ fn loaded(eyes: Vec<Vec<Template>>) -> Population {
         name: format!("{at:03}"),
         captures: templates.into_iter().map(Into::into).collect(),
     };
-    Population::loaded(Arc::new(Gallery { geometry, eyes: eyes.into_iter().enumerate().map(eye).collect() }))
+    Population::loaded(Arc::new(Gallery {
+        geometry,
+        eyes: eyes.into_iter().enumerate().map(eye).collect(),
+    }))
 }
 
 fn templates(population: &Population) -> Vec<Vec<Template>> {
-    let eye = |eye| population.eye(eye).into_iter().map(|capture| capture.template).collect();
+    let eye = |eye| {
+        population
+            .eye(eye)
+            .into_iter()
+            .map(|capture| capture.template)
+            .collect()
+    };
     (0..population.eyes()).map(eye).collect()
 }
 
 #[track_caller]
 fn assert_near(got: f64, expected: f64, tolerance: f64) {
-    assert!((got - expected).abs() <= tolerance, "{got} is not within {tolerance} of {expected}");
+    assert!(
+        (got - expected).abs() <= tolerance,
+        "{got} is not within {tolerance} of {expected}"
+    );
 }

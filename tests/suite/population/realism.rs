@@ -36,17 +36,35 @@ fn percent_accepted(scores: &[f64], threshold: f64) -> f64 {
 fn error_rates_and_the_best_stripes_are_those_of_real_eyes() {
     let eyes = templates(&drawn("(eyes: 3000)", 101));
     let (mut genuine, mut impostor) = (Default::default(), Default::default());
-    eyes.iter().for_each(|eye| score(&eye[..4], &eye[4..], &mut genuine));
+    eyes.iter()
+        .for_each(|eye| score(&eye[..4], &eye[4..], &mut genuine));
     let firsts: Vec<Template> = eyes.iter().map(|eye| eye[0].clone()).collect();
-    firsts.chunks(500).for_each(|group| score(&group[..250], &group[250..], &mut impostor));
+    firsts
+        .chunks(500)
+        .for_each(|group| score(&group[..250], &group[250..], &mut impostor));
 
     let fmr = |metric: usize, threshold| percent_accepted(&impostor[metric], threshold);
     let fnmr = |metric: usize, threshold| 100.0 - percent_accepted(&genuine[metric], threshold);
-    let eer =
-        |at: usize| 100.0 * equal_error_rate(&histogram(&genuine[at]), &histogram(&impostor[at])).unwrap();
-    let got = [fmr(0, 0.4), fmr(0, 0.431), eer(0), fnmr(1, 0.4), fmr(1, 0.431), fnmr(1, 0.431), eer(1)];
-    for (got, published) in got.into_iter().zip([0.1766, 5.0555, 0.1176, 9.2726, 0.1736, 0.9911, 0.5112]) {
-        assert!((1.0 / 1.4..1.4).contains(&(got / published)), "{got}% against {published}%");
+    let eer = |at: usize| {
+        100.0 * equal_error_rate(&histogram(&genuine[at]), &histogram(&impostor[at])).unwrap()
+    };
+    let got = [
+        fmr(0, 0.4),
+        fmr(0, 0.431),
+        eer(0),
+        fnmr(1, 0.4),
+        fmr(1, 0.431),
+        fnmr(1, 0.431),
+        eer(1),
+    ];
+    for (got, published) in got
+        .into_iter()
+        .zip([0.1766, 5.0555, 0.1176, 9.2726, 0.1736, 0.9911, 0.5112])
+    {
+        assert!(
+            (1.0 / 1.4..1.4).contains(&(got / published)),
+            "{got}% against {published}%"
+        );
     }
 
     let (threshold, _) = threshold_for(&mut impostor[1], 0.001736);

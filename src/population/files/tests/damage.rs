@@ -44,7 +44,11 @@ fn damage_never_panics_and_checksums_are_tested() {
         let (bytes, whole) = (sample_bytes(name), loaded(sample(name)).gallery);
         let (mut refused, mut misread) = (0, 0);
         for seed in 0..mutations() {
-            match load(&put(&folder, name, mutated(&bytes, seed)), &LoadOptions::default(), &|_, _| {}) {
+            match load(
+                &put(&folder, name, mutated(&bytes, seed)),
+                &LoadOptions::default(),
+                &|_, _| {},
+            ) {
                 Ok(loaded) => misread += u64::from(loaded.gallery != whole),
                 Err(_) => refused += 1,
             }
@@ -52,22 +56,36 @@ fn damage_never_panics_and_checksums_are_tested() {
         assert!(refused > mutations() / 4, "{name}");
         // MATLAB's checksum is Adler-32, which a few changes in ten thousand leave as it was.
         assert!(!has_checksum || misread <= mutations() / 1000, "{name}");
-        assert_refused(put(&folder, name, &bytes[..bytes.len() - 20]), &[name, "truncated"]);
+        assert_refused(
+            put(&folder, name, &bytes[..bytes.len() - 20]),
+            &[name, "truncated"],
+        );
     }
 }
 
 #[test]
 fn damage_under_a_right_checksum_never_panics() {
     let folder = TempDir::new().unwrap();
-    let (text, response) =
-        (("eye", "<U1", "(2,)", &b"a\0\0\0b\0\0\0"[..]), ("response", "<f2", CODE.2, &[0; 8][..]));
+    let (text, response) = (
+        ("eye", "<U1", "(2,)", &b"a\0\0\0b\0\0\0"[..]),
+        ("response", "<f2", CODE.2, &[0; 8][..]),
+    );
     let refused = (0..4 * mutations()).filter(|&seed| {
         let arrays = [CODE, MASK, if seed % 8 < 4 { EYE } else { text }, response];
-        let mut arrays =
-            arrays.map(|array| (array.0, npy(array, if seed % 3 == 0 { "True" } else { "False" })));
+        let mut arrays = arrays.map(|array| {
+            (
+                array.0,
+                npy(array, if seed % 3 == 0 { "True" } else { "False" }),
+            )
+        });
         let victim = &mut arrays[seed as usize % 4].1;
         *victim = mutated(victim, seed);
-        load(&put(&folder, "a.npz", zipped(arrays)), &LoadOptions::default(), &|_, _| {}).is_err()
+        load(
+            &put(&folder, "a.npz", zipped(arrays)),
+            &LoadOptions::default(),
+            &|_, _| {},
+        )
+        .is_err()
     });
     assert!(refused.count() as u64 > mutations());
 }

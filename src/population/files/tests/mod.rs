@@ -13,7 +13,9 @@ use tempfile::TempDir;
 use super::{LoadOptions, Loaded, load};
 
 fn sample(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/formats").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/formats")
+        .join(name)
 }
 
 fn sample_bytes(name: &str) -> Vec<u8> {
@@ -42,13 +44,21 @@ fn loaded(path: impl AsRef<Path>) -> Loaded {
 
 /// Each eye's name and number of captures, as in `001:2 002:1`.
 fn eyes(path: impl AsRef<Path>) -> String {
-    let eyes =
-        loaded(path).gallery.eyes.into_iter().map(|eye| format!("{}:{}", eye.name, eye.captures.len()));
+    let eyes = loaded(path)
+        .gallery
+        .eyes
+        .into_iter()
+        .map(|eye| format!("{}:{}", eye.name, eye.captures.len()));
     eyes.collect::<Vec<_>>().join(" ")
 }
 
 #[track_caller]
 fn assert_refused(path: impl AsRef<Path>, words: &[&str]) {
-    let message = load(path.as_ref(), &LoadOptions::default(), &|_, _| {}).unwrap_err().to_string();
-    assert!(words.iter().all(|word| message.contains(word)), "{words:?} are not all in: {message}");
+    let message = load(path.as_ref(), &LoadOptions::default(), &|_, _| {})
+        .unwrap_err()
+        .to_string();
+    assert!(
+        words.iter().all(|word| message.contains(word)),
+        "{words:?} are not all in: {message}"
+    );
 }

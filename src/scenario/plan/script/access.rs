@@ -10,8 +10,11 @@ use crate::world::{Action, Captures, Form, Store, Token};
 
 impl Compiler<'_> {
     pub(super) fn leak(&mut self, from: &Store, place: &Place) {
-        let (terms, has_keys, has_tokens) =
-            (self.scheme.terms(), self.scheme.has_keys(), self.scheme.has_tokens());
+        let (terms, has_keys, has_tokens) = (
+            self.scheme.terms(),
+            self.scheme.has_keys(),
+            self.scheme.has_tokens(),
+        );
         let mut unless =
             |holds: bool, objection: &str| self.applies(place, (!holds).then(|| objection.into()));
         match from {
@@ -23,11 +26,15 @@ impl Compiler<'_> {
                 )
             }
             Store::Terminal => {
-                self.access.stores |=
-                    unless(terms.cutter == Cutter::Terminal, "the terminal stores no layout")
+                self.access.stores |= unless(
+                    terms.cutter == Cutter::Terminal,
+                    "the terminal stores no layout",
+                )
             }
             Store::Silos(silos) => {
-                self.access.stores |= !self.existing(silos.iter().copied().map(Actor::Silo), place).is_empty()
+                self.access.stores |= !self
+                    .existing(silos.iter().copied().map(Actor::Silo), place)
+                    .is_empty()
             }
             Store::AnySilos(_) | Store::AllSilos => self.access.stores = true,
         }
@@ -37,14 +44,20 @@ impl Compiler<'_> {
         let tapped = self.existing([on], &place.field("on"));
         self.taps.extend(&tapped);
         self.access.tally_tapped = self.taps.contains(&Actor::Tally);
-        self.access.silos_tapped = self.taps.iter().filter(|actor| matches!(actor, Actor::Silo(_))).count();
+        self.access.silos_tapped = self
+            .taps
+            .iter()
+            .filter(|actor| matches!(actor, Actor::Silo(_)))
+            .count();
         tapped.into_iter().map(Action::Tap).collect()
     }
 
     pub(super) fn forget(&mut self) -> Vec<Action> {
         (self.access, self.taps, self.searches) = Default::default();
-        self.assaults.retain(|(_, situation), _| situation.is_none());
-        self.history.retain(|step| matches!(step, Step::Enrol { .. } | Step::Replace { .. }));
+        self.assaults
+            .retain(|(_, situation), _| situation.is_none());
+        self.history
+            .retain(|step| matches!(step, Step::Enrol { .. } | Step::Replace { .. }));
         vec![Action::Forget]
     }
 
@@ -58,7 +71,10 @@ impl Compiler<'_> {
             // A search names no record, but a tap can soon tell whose probes it heard.
             Step::Identify { method: None, .. } if self.hears_logins() => {
                 self.hear_logins(Captures::Unseen);
-                return Some(Action::Genuine { ledger: self.spare_ledger(), captures: Captures::Unseen });
+                return Some(Action::Genuine {
+                    ledger: self.spare_ledger(),
+                    captures: Captures::Unseen,
+                });
             }
             _ if step.label().is_some_and(|(_, kind)| kind != Kind::Link) => self.hear_requests(),
             _ => {}
@@ -72,14 +88,28 @@ impl Compiler<'_> {
             self.hear_requests();
             let form = Form::of(&self.scheme, self.script.setup.one_by_one);
             let pool = self.cast.pool(Some(self.cast.roster.len() as u64), form);
-            Action::Impostor { ledger: self.spare_ledger(), pool, token: Token::Own }
+            Action::Impostor {
+                ledger: self.spare_ledger(),
+                pool,
+                token: Token::Own,
+            }
         })
     }
 
     pub(super) fn situation(&self) -> Situation {
         let is_replacement = |step: &&Step| matches!(step, Step::Replace { .. });
-        let lessons = self.history.iter().filter(|step| !is_replacement(step)).count();
-        (lessons, self.history.last().is_some_and(|step| is_replacement(&step)), self.in_force)
+        let lessons = self
+            .history
+            .iter()
+            .filter(|step| !is_replacement(step))
+            .count();
+        (
+            lessons,
+            self.history
+                .last()
+                .is_some_and(|step| is_replacement(&step)),
+            self.in_force,
+        )
     }
 
     fn hear_enrolment(&mut self, step: &Step) {
@@ -93,23 +123,37 @@ impl Compiler<'_> {
     }
 
     fn hear_logins(&mut self, captures: Captures) {
-        let (terms, Access { tally_tapped, silos_tapped, .. }) = (self.scheme.terms(), self.access);
+        let (
+            terms,
+            Access {
+                tally_tapped,
+                silos_tapped,
+                ..
+            },
+        ) = (self.scheme.terms(), self.access);
         let at_terminal = self.taps.contains(&Actor::Terminal);
         // A tally that cuts up no probes sees none, nor does a silo that only sends its piece.
         self.access.probes |= at_terminal
             || (tally_tapped && terms.cutter == Cutter::Tally)
             || (silos_tapped > 0 && !terms.joins);
-        self.access.tokens |=
-            (at_terminal && self.scheme.has_tokens()) || (tally_tapped && self.scheme.sends_token());
+        self.access.tokens |= (at_terminal && self.scheme.has_tokens())
+            || (tally_tapped && self.scheme.sends_token());
         self.access.stores |= self.hears_stores();
-        self.history.push(Step::Genuine { label: "\0logins".into(), captures });
+        self.history.push(Step::Genuine {
+            label: "\0logins".into(),
+            captures,
+        });
     }
 
     /// Anyone's request shows a tap the pieces that are fetched, or the positions that are asked about.
     fn hear_requests(&mut self) {
         if self.hears_stores() && !self.has_heard_requests() {
             self.access.stores = true;
-            self.history.push(Step::Impostor { label: "\0requests".into(), limit: None, token: Token::Own });
+            self.history.push(Step::Impostor {
+                label: "\0requests".into(),
+                limit: None,
+                token: Token::Own,
+            });
         }
     }
 

@@ -26,15 +26,23 @@ impl Compiler<'_> {
             attack.budget() <= budget && attack.objection(&self.access, &self.scheme).is_none()
         };
         let attack = built(method);
-        let mut candidates =
-            if attack.is_none() { Method::candidates(budget, self.registry) } else { Vec::new() };
+        let mut candidates = if attack.is_none() {
+            Method::candidates(budget, self.registry)
+        } else {
+            Vec::new()
+        };
         candidates.retain(|candidate| built(candidate).is_some_and(|attack| fits(&*attack)));
         let objection = match &attack {
             Some(attack) => attack.objection(&self.access, &self.scheme),
-            None => candidates.is_empty().then(|| "no attack can work with what the attacker has".into()),
+            None => candidates
+                .is_empty()
+                .then(|| "no attack can work with what the attacker has".into()),
         };
-        let possible: Vec<Arc<dyn Attack>> =
-            attack.clone().into_iter().chain(candidates.iter().filter_map(built)).collect();
+        let possible: Vec<Arc<dyn Attack>> = attack
+            .clone()
+            .into_iter()
+            .chain(candidates.iter().filter_map(built))
+            .collect();
         if !self.applies(&place.field("method"), objection.clone()) {
             self.script.labels[ledger].reason = objection;
             return Ok(Vec::new());
@@ -44,7 +52,11 @@ impl Compiler<'_> {
             .chain([method])
             .filter(|method| built(method).is_some_and(|attack| attack.budget() > 0));
         let searches: Vec<Step> = adaptive
-            .map(|method| Step::Attack { label: "\0search".into(), method: method.clone(), attempts: 1 })
+            .map(|method| Step::Attack {
+                label: "\0search".into(),
+                method: method.clone(),
+                attempts: 1,
+            })
             .collect();
         self.searches.retain(|earlier| !searches.contains(earlier));
         self.searches.extend(searches);
@@ -58,21 +70,36 @@ impl Compiler<'_> {
         let (assaults, rule) = (&mut self.script.setup.assaults, self.in_force);
         let assault = *self.assaults.entry(key).or_insert(assaults.len());
         if assault == assaults.len() {
-            let chosen = attack.map(|attack| Assault { attack, name: terse(method), attempts });
-            self.script.labels[ledger].methods.extend(chosen.iter().map(|assault| assault.name.clone()));
+            let chosen = attack.map(|attack| Assault {
+                attack,
+                name: terse(method),
+                attempts,
+            });
+            self.script.labels[ledger]
+                .methods
+                .extend(chosen.iter().map(|assault| assault.name.clone()));
             assaults.push(chosen);
             let (history, tapped) = (self.history.clone(), !self.taps.is_empty());
-            self.script.choices.extend((!candidates.is_empty()).then_some(Choice {
-                assault,
-                ledger,
-                attempts,
-                rule,
-                history,
-                tapped,
-                candidates,
-            }));
+            self.script
+                .choices
+                .extend((!candidates.is_empty()).then_some(Choice {
+                    assault,
+                    ledger,
+                    attempts,
+                    rule,
+                    history,
+                    tapped,
+                    candidates,
+                }));
         }
-        Ok(scout.into_iter().chain([Action::Attack { ledger, assault, rule }]).collect())
+        Ok(scout
+            .into_iter()
+            .chain([Action::Attack {
+                ledger,
+                assault,
+                rule,
+            }])
+            .collect())
     }
 
     /// An attack with no victim in mind, for which nothing that has leaked is of use.
@@ -87,7 +114,15 @@ impl Compiler<'_> {
         let actions = self.attack(method, attempts, ledger, place);
         self.access = access;
         let widen = |action| match action {
-            Action::Attack { ledger, assault, rule } => Action::Trawl { ledger, assault, rule },
+            Action::Attack {
+                ledger,
+                assault,
+                rule,
+            } => Action::Trawl {
+                ledger,
+                assault,
+                rule,
+            },
             other => other,
         };
         Ok(actions?.into_iter().map(widen).collect())

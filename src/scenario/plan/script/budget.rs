@@ -25,7 +25,10 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(shards: usize) -> Self {
-        Self { work: 0.0, limit: MAX_WORK * shards as f64 }
+        Self {
+            work: 0.0,
+            limit: MAX_WORK * shards as f64,
+        }
     }
 }
 
@@ -43,12 +46,16 @@ impl Compiler<'_> {
                 geometry.bits()
             )));
         }
-        let drafts = attacks.iter().map(|attack| attack.drafts()).max().unwrap_or(1);
+        let drafts = attacks
+            .iter()
+            .map(|attack| attack.drafts())
+            .max()
+            .unwrap_or(1);
         let most = MAX_FORGED_BITS / (drafts * geometry.bits());
         if attempts > most {
-            return Err(place
-                .field("attempts")
-                .fault(format!("at this size of template, this attack can make at most {most} attempts")));
+            return Err(place.field("attempts").fault(format!(
+                "at this size of template, this attack can make at most {most} attempts"
+            )));
         }
         let cost = |attack: &Arc<dyn Attack>| {
             attack.cost(geometry) + (attack.budget() + 1) as f64 * (self.trial_cost() + MESSAGE)
@@ -58,22 +65,36 @@ impl Compiler<'_> {
     }
 
     pub(super) fn trial_cost(&self) -> f64 {
-        let messages = if self.script.setup.one_by_one { 2 * self.scheme.terms().silos + 8 } else { 0 };
+        let messages = if self.script.setup.one_by_one {
+            2 * self.scheme.terms().silos + 8
+        } else {
+            0
+        };
         self.scheme.cost().max(0.05) + MESSAGE * messages as f64
     }
 
     pub(super) fn cost(&self, step: &Step) -> f64 {
-        let (cast, size) = (self.cast, self.scheme.setting().geometry.bits() as f64 / 2048.0);
+        let (cast, size) = (
+            self.cast,
+            self.scheme.setting().geometry.bits() as f64 / 2048.0,
+        );
         let per_record = match *step {
             Step::Enrol { .. } | Step::Replace { .. } => {
                 CAPTURE * size * (self.scheme.captures() + self.scheme.terms().silos / 16) as f64
                     + self.scheme.refinement().map_or(0.0, |refine| refine.cost())
             }
-            Step::Genuine { .. } => return cast.captures as f64 * (CAPTURE * size + self.trial_cost()),
-            Step::Impostor { limit, .. } => {
-                return Pool::count(&cast.population, &cast.roster, limit) as f64 * self.trial_cost();
+            Step::Genuine { .. } => {
+                return cast.captures as f64 * (CAPTURE * size + self.trial_cost());
             }
-            Step::Identify { limit, method: None, .. } => {
+            Step::Impostor { limit, .. } => {
+                return Pool::count(&cast.population, &cast.roster, limit) as f64
+                    * self.trial_cost();
+            }
+            Step::Identify {
+                limit,
+                method: None,
+                ..
+            } => {
                 limit.map_or(cast.captures, |limit| cast.captures.min(limit as u64)) as f64
                     * self.trial_cost()
             }

@@ -25,9 +25,15 @@ impl Compiler<'_> {
         let mut methods = method.candidates();
         methods.retain(|method| method.objection(&self.access, &self.scheme).is_none());
         let per_pair: f64 = methods.iter().map(|method| method.cost(&self.scheme)).sum();
-        self.spend(per_pair * ((STRANGERS + 1) * self.cast.roster.len()) as f64, place)?;
+        self.spend(
+            per_pair * ((STRANGERS + 1) * self.cast.roster.len()) as f64,
+            place,
+        )?;
         self.script.labels[ledger].chosen |= methods.len() > 1;
-        let methods = methods.into_iter().map(|method| (terse(&method), method)).collect();
+        let methods = methods
+            .into_iter()
+            .map(|method| (terse(&method), method))
+            .collect();
         Ok(vec![Action::Link { ledger, methods }])
     }
 }
@@ -35,8 +41,9 @@ impl Compiler<'_> {
 /// Whether something stored may have been seen both before and after some replacement.
 fn spans_a_replacement(history: &[Step]) -> bool {
     let is_tap = |step: &Step| matches!(step, Step::Tap { .. });
-    let exposes =
-        |step: &Step| is_tap(step) || matches!(step, Step::Leak { from, .. } if *from != Store::Tokens);
+    let exposes = |step: &Step| {
+        is_tap(step) || matches!(step, Step::Leak { from, .. } if *from != Store::Tokens)
+    };
     let mut later = history.iter().skip_while(|step| !exposes(step));
     later.any(|step| matches!(step, Step::Replace { .. }))
         && (later.any(exposes) || history.iter().any(is_tap))

@@ -75,12 +75,21 @@ impl Script {
         registry: &Registry,
         budget: &mut Budget,
     ) -> Result<Self, Fault> {
-        let (rules, labels): (_, Vec<String>) =
-            (scenario.all_rules(), Step::labels(steps).into_iter().map(|(label, _)| label).collect());
+        let (rules, labels): (_, Vec<String>) = (
+            scenario.all_rules(),
+            Step::labels(steps)
+                .into_iter()
+                .map(|(label, _)| label)
+                .collect(),
+        );
         let mut one_by_one = false;
-        walk(steps, &Place::default(), &mut |step, _| one_by_one |= step.is_fault());
-        let placeholder =
-            |rule: &Rule| scheme::Rule { metric: rule.metric, threshold: rule.threshold.unwrap_or(0.0) };
+        walk(steps, &Place::default(), &mut |step, _| {
+            one_by_one |= step.is_fault()
+        });
+        let placeholder = |rule: &Rule| scheme::Rule {
+            metric: rule.metric,
+            threshold: rule.threshold.unwrap_or(0.0),
+        };
         let setup = Setup {
             charter: Charter {
                 scheme: scheme.clone(),
@@ -125,15 +134,21 @@ impl Script {
     }
 
     /// A step that applies to none of the schemes is an error.
-    pub fn refuse_idle_steps<'a>(scripts: impl Iterator<Item = &'a Self> + Clone) -> Result<(), Fault> {
-        let Some(largest) = scripts.clone().max_by_key(|script| script.setup.charter.scheme.terms().silos)
+    pub fn refuse_idle_steps<'a>(
+        scripts: impl Iterator<Item = &'a Self> + Clone,
+    ) -> Result<(), Fault> {
+        let Some(largest) = scripts
+            .clone()
+            .max_by_key(|script| script.setup.charter.scheme.terms().silos)
         else {
             return Ok(());
         };
         for (at, (place, objection)) in largest.objections.iter().enumerate() {
-            if let Some(objection) =
-                objection.as_ref().filter(|_| scripts.clone().all(|script| script.objections[at].1.is_some()))
-            {
+            if let Some(objection) = objection.as_ref().filter(|_| {
+                scripts
+                    .clone()
+                    .all(|script| script.objections[at].1.is_some())
+            }) {
                 return Err(place.fault(format!("this applies to no scheme: {objection}")));
             }
         }
@@ -162,21 +177,48 @@ impl Compiler<'_> {
             Step::Enrol { .. } => vec![Action::Enrol],
             Step::Genuine { captures, .. } => vec![Action::Genuine { ledger, captures }],
             Step::Impostor { limit, token, .. } => {
-                let pool = self.cast.pool(limit, Form::of(&self.scheme, self.script.setup.one_by_one));
-                vec![Action::Impostor { ledger, pool, token }]
+                let pool = self
+                    .cast
+                    .pool(limit, Form::of(&self.scheme, self.script.setup.one_by_one));
+                vec![Action::Impostor {
+                    ledger,
+                    pool,
+                    token,
+                }]
             }
-            Step::Replace { share, only_leaked, wrap } => {
-                vec![Action::Replace { share: self.share("replace", share), only_leaked, wrap }]
+            Step::Replace {
+                share,
+                only_leaked,
+                wrap,
+            } => {
+                vec![Action::Replace {
+                    share: self.share("replace", share),
+                    only_leaked,
+                    wrap,
+                }]
             }
             Step::Revoke { share, only_leaked } => {
-                vec![Action::Revoke { share: self.share("revoke", share), only_leaked }]
+                vec![Action::Revoke {
+                    share: self.share("revoke", share),
+                    only_leaked,
+                }]
             }
             Step::Leak { ref from, share } => {
                 self.leak(from, &place.field("from"));
-                vec![Action::Leak { from: from.clone(), share: self.share("leak share", share) }]
+                vec![Action::Leak {
+                    from: from.clone(),
+                    share: self.share("leak share", share),
+                }]
             }
-            Step::Identify { limit, method: None, .. } => {
-                let (cast, form) = (self.cast, Form::of(&self.scheme, self.script.setup.one_by_one));
+            Step::Identify {
+                limit,
+                method: None,
+                ..
+            } => {
+                let (cast, form) = (
+                    self.cast,
+                    Form::of(&self.scheme, self.script.setup.one_by_one),
+                );
                 let pool = Pool::searchers(
                     &cast.population,
                     &cast.roster,
@@ -185,28 +227,50 @@ impl Compiler<'_> {
                     form,
                     cast.seed,
                 );
-                vec![Action::Identify { ledger, pool: Arc::new(pool) }]
+                vec![Action::Identify {
+                    ledger,
+                    pool: Arc::new(pool),
+                }]
             }
-            Step::Identify { limit, method: Some(ref method), .. } => {
-                self.trawl(method, limit.unwrap_or(1), ledger, place)?
-            }
+            Step::Identify {
+                limit,
+                method: Some(ref method),
+                ..
+            } => self.trawl(method, limit.unwrap_or(1), ledger, place)?,
             Step::Tap { on } => self.tap(on, place),
             Step::Forget {} => self.forget(),
-            Step::Attack { ref method, attempts, .. } => self.attack(method, attempts, ledger, place)?,
+            Step::Attack {
+                ref method,
+                attempts,
+                ..
+            } => self.attack(method, attempts, ledger, place)?,
             Step::Link { ref method, .. } => self.link(method, ledger, place)?,
             Step::Tamper { how, ref silos, .. } => self.tamper(how, silos, ledger, place)?,
-            Step::UseRule { rule: RuleChoice::Index(index) } => self.use_rule(index),
-            Step::UseRule { rule: RuleChoice::Spelled(rule) } => {
-                self.use_rule(self.rules.iter().position(|known| *known == rule).unwrap_or(0))
-            }
+            Step::UseRule {
+                rule: RuleChoice::Index(index),
+            } => self.use_rule(index),
+            Step::UseRule {
+                rule: RuleChoice::Spelled(rule),
+            } => self.use_rule(
+                self.rules
+                    .iter()
+                    .position(|known| *known == rule)
+                    .unwrap_or(0),
+            ),
             Step::Repeat { times, ref steps } => (0..times)
                 .map(|_| self.steps(steps, &place.field("steps")))
                 .collect::<Result<Vec<_>, _>>()?
                 .concat(),
-            Step::Meanwhile { after_ms, ref steps } => {
+            Step::Meanwhile {
+                after_ms,
+                ref steps,
+            } => {
                 vec![Action::Meanwhile(
-                    [vec![Action::Wait(micros(after_ms))], self.steps(steps, &place.field("steps"))?]
-                        .concat(),
+                    [
+                        vec![Action::Wait(micros(after_ms))],
+                        self.steps(steps, &place.field("steps"))?,
+                    ]
+                    .concat(),
                 )]
             }
             _ => self.fault(step, place)?,
@@ -218,9 +282,10 @@ impl Compiler<'_> {
         let silos = self.scheme.terms().silos;
         let exists = |&actor: &Actor| {
             let objection = match actor {
-                Actor::Silo(silo) if usize::from(silo) >= silos => {
-                    Some(format!("there is no silo {silo}; they are numbered from 0 to {}", silos - 1))
-                }
+                Actor::Silo(silo) if usize::from(silo) >= silos => Some(format!(
+                    "there is no silo {silo}; they are numbered from 0 to {}",
+                    silos - 1
+                )),
                 _ => None,
             };
             self.applies(place, objection)
@@ -242,6 +307,10 @@ impl Compiler<'_> {
     fn share(&mut self, purpose: &'static str, chance: f64) -> Share {
         let draws = self.draws.entry(purpose).or_default();
         *draws += u64::from(chance < 1.0);
-        Share { chance, purpose, draw: *draws }
+        Share {
+            chance,
+            purpose,
+            draw: *draws,
+        }
     }
 }
