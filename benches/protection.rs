@@ -22,7 +22,7 @@ fn time<T>(mut work: impl FnMut() -> T) -> f64 {
     start.elapsed().as_secs_f64() * 1e6 / f64::from(calls)
 }
 
-fn main() -> Result<(), String> {
+fn main() -> Result<(), irisilo::scheme::DesignError> {
     let designs = [
         ("Whole", Design::default()),
         ("Fragile", Design::Fragile(Fragile::default())),

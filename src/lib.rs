@@ -10,22 +10,27 @@
 //!
 //! The other modules are what attacks are built from. `docs/architecture.md` maps them.
 
-mod actors;
 pub mod archive;
 pub mod attack;
+mod attacker;
 pub mod cli;
 pub mod codes;
 pub mod ising;
 mod lanes;
+mod mistake;
 pub mod population;
 mod printable;
+mod protocol;
 pub mod random;
+pub mod range;
 pub mod report;
+mod ron_text;
 pub mod scenario;
 pub mod scheme;
 pub mod sim;
 mod simd;
 pub mod stats;
+mod step;
 pub mod template;
 mod testing;
 mod world;

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::folder::{RESULTS, SCENARIO};
 use crate::scenario::{Collector, DIGEST_FORMAT, Error, Event, Options, Results, Scenario};
 use crate::sim::fingerprint;
-use crate::world::{Narration, Outcome, Watch};
+use crate::step::Outcome;
+use crate::world::{Narration, Watch};
 
 pub(super) const RECORD: &str = "replay.json";
 /// How many events are shown before the first that differs.
@@ -137,7 +138,7 @@ pub fn replay(folder: impl AsRef<Path>, options: &Options) -> Result<Replay, Err
             .plan(options)?
             .settle(options)?
             .simulate(options, &watch, &mut |_, outcome| {
-                events = outcome.story;
+                events = outcome.observed.story;
                 Ok(())
             })?;
     }
@@ -214,12 +215,13 @@ impl Record {
 impl Simulation {
     fn of(outcome: &Outcome) -> Self {
         let marks: Vec<u8> = outcome
+            .observed
             .marks
             .iter()
             .flat_map(|mark| mark.to_le_bytes())
             .collect();
         Self {
-            digest: format!("{:032x}", outcome.digest),
+            digest: format!("{:032x}", outcome.observed.digest),
             marks: BASE64_STANDARD.encode(marks),
         }
     }
@@ -229,7 +231,7 @@ impl Simulation {
         let saved = BASE64_STANDARD.decode(&self.marks).unwrap_or_default();
         saved
             .chunks(2)
-            .zip(&outcome.marks)
+            .zip(&outcome.observed.marks)
             .take_while(|(saved, now)| **saved == now.to_le_bytes())
             .count() as u64
     }

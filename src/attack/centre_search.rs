@@ -18,6 +18,8 @@ const SMOOTHINGS: usize = 3;
 const FIRST_ROUND: usize = 64;
 /// The first bits are read again at the end, as the probes may then have passed at another shift.
 const READ_TWICE: usize = 4 * FIRST_ROUND;
+/// The last queries of earlier attacks, among which it looks for the edge that they had reached.
+const RECENT_QUERIES: usize = 32;
 /// What a bit of an accepted probe counts for, beside one that was read.
 const UNREAD_WEIGHT: f32 = 0.15;
 
@@ -73,21 +75,24 @@ impl Attack for CentreSearch {
         let mut unread = shuffled(public.geometry(), &mut random);
         unread.extend_from_within(..READ_TWICE.min(unread.len()));
         unread.reverse();
-        Some(Box::new(Walk {
+        let mut walk = Walk {
             public: public.clone(),
-            doors: Doors {
+            guesses: Guesses {
                 target: target.clone(),
                 tried: 0,
                 forged: Vec::new(),
             },
             random,
-            phase: Phase::Knocking,
+            phase: Phase::Guessing,
             query: start.template,
             inside: None,
             edge: Template::blank(public.geometry()),
             read: Template::blank(public.geometry()),
             unread,
-        }))
+            unfinished: None,
+        };
+        walk.recall(target);
+        Some(Box::new(walk))
     }
 
     fn drafts(&self) -> usize {
@@ -106,7 +111,7 @@ impl Attack for CentreSearch {
 
 struct Walk {
     public: Public,
-    doors: Doors,
+    guesses: Guesses,
     random: Random,
     phase: Phase,
     /// The next query, or the one under way.
@@ -118,11 +123,13 @@ struct Walk {
     read: Template,
     /// Read from the end.
     unread: Vec<usize>,
+    /// The accepted and the refused probe between which an earlier attack was looking for the edge.
+    unfinished: Option<[Template; 2]>,
 }
 
 enum Phase {
     /// Trying ways in.
-    Knocking,
+    Guessing,
     /// With `passes` bits of the path flipped the probe is accepted, and with `fails` it is not.
     Bisecting {
         from: Template,
@@ -145,15 +152,16 @@ impl Search for Walk {
 
     fn hear(&mut self, reply: &Reply, _: &Target) {
         let accepted = reply.accepted;
-        if accepted && matches!(self.phase, Phase::Knocking | Phase::Checking { .. }) {
+        if accepted && matches!(self.phase, Phase::Guessing | Phase::Checking { .. }) {
             self.inside = Some(self.query.clone());
         }
         self.phase = match std::mem::replace(&mut self.phase, Phase::Over) {
             // Masked bits can't be read, so a probe that passes by hiding some is only kept.
-            Phase::Knocking if accepted && is_open(&self.query) => self.next_round(),
-            Phase::Knocking => {
-                self.query = self.doors.next(&self.public, &mut self.random);
-                Phase::Knocking
+            Phase::Guessing if accepted && is_open(&self.query) => self.next_round(),
+            Phase::Guessing => {
+                self.unfinished = None;
+                self.query = self.guesses.next(&self.public, &mut self.random);
+                Phase::Guessing
             }
             Phase::Bisecting {
                 from,
@@ -193,11 +201,56 @@ impl Search for Walk {
 }
 
 impl Walk {
+    /// Goes on where earlier attacks stopped: with other ways in, or from the one that they found.
+    fn recall(&mut self, target: &Target) {
+        let past: Vec<(&Template, bool)> = target
+            .past_queries()
+            .map(|past| (&past.probe.template, past.reply.accepted))
+            .collect();
+        let Some(&(way_in, _)) = past.iter().rfind(|(_, accepted)| *accepted) else {
+            if let Some(tried) = past.len().checked_sub(1) {
+                self.guesses.tried = tried;
+                self.query = self.guesses.next(&self.public, &mut self.random);
+            }
+            return;
+        };
+        self.query = way_in.clone();
+        // While bits are read, each query differs from those on either side in the one bit that it asks about.
+        for &[(before, _), (query, accepted), (after, _)] in past.array_windows() {
+            let [back, on] = [before, after].map(|other| differences(query, other));
+            if let ([at], 2, 2) = (
+                &(&back & &on).indices().collect::<Vec<_>>()[..],
+                back.count_ones(),
+                on.count_ones(),
+            ) {
+                self.read.set(*at, Some(query.code().get(*at) == accepted));
+            }
+        }
+        self.unread.retain(|&at| self.read.get(at).is_none());
+        let recent = |wanted: bool| {
+            let recent = past.iter().rev().take(RECENT_QUERIES);
+            recent
+                .filter(move |&&(probe, accepted)| accepted == wanted && is_open(probe))
+                .map(|&(probe, _)| probe)
+        };
+        let pairs =
+            recent(true).flat_map(|accepted| recent(false).map(move |refused| [accepted, refused]));
+        let apart =
+            |[accepted, refused]: &[&Template; 2]| differences(accepted, refused).count_ones();
+        let nearest = pairs.filter(|pair| apart(pair) > 0).min_by_key(apart);
+        self.unfinished = nearest.map(|pair| pair.map(Template::clone));
+    }
+
     /// Each round walks to the edge afresh from a better probe, which leaves the other shifts further behind.
     fn next_round(&mut self) -> Phase {
         let Some(from) = self.inside.clone().filter(|_| !self.unread.is_empty()) else {
             return Phase::Over;
         };
+        if let Some([accepted, refused]) = self.unfinished.take() {
+            let path: Vec<usize> = differences(&accepted, &refused).indices().collect();
+            let all = path.len();
+            return self.bisect(accepted, path, 0, all);
+        }
         let path = shuffled(from.geometry(), &mut self.random);
         // With half of its bits flipped, a probe is a stranger's.
         let half = path.len().div_ceil(2);
@@ -232,13 +285,13 @@ impl Walk {
 }
 
 /// The ways in, from the likeliest.
-struct Doors {
+struct Guesses {
     target: Target,
     tried: usize,
     forged: Vec<Capture>,
 }
 
-impl Doors {
+impl Guesses {
     fn next(&mut self, public: &Public, random: &mut Random) -> Template {
         self.tried += 1;
         let (texture, geometry) = (Texture::of(public.eyes()), public.geometry());
@@ -274,6 +327,10 @@ impl Doors {
 
 fn is_open(probe: &Template) -> bool {
     probe.mask().count_ones() == probe.geometry().bits()
+}
+
+fn differences(a: &Template, b: &Template) -> Bits {
+    a.code() ^ b.code()
 }
 
 fn shuffled(geometry: Geometry, random: &mut Random) -> Vec<usize> {

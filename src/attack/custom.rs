@@ -8,7 +8,7 @@ use ron::value::RawValue;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Attack;
+use super::{Attack, MethodError};
 
 /// An attack from a [`Registry`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub struct Custom {
     pub params: Box<RawValue>,
 }
 
-type Builder = fn(&str) -> Result<Arc<dyn Attack>, String>;
+type Builder = fn(&str) -> Result<Arc<dyn Attack>, ron::Error>;
 
 /// Attacks that scenarios can call by name, as in `Custom(name: "stripes", params: (period: 12))`.
 #[derive(Clone, Debug, Default)]
@@ -41,9 +41,7 @@ impl Registry {
         self.0.insert(name.into(), |params| {
             let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
             Ok(Arc::new(
-                options
-                    .from_str::<A>(params)
-                    .map_err(|error| format!("in `params`: {}", error.code))?,
+                options.from_str::<A>(params).map_err(|error| error.code)?,
             ))
         });
         self
@@ -52,20 +50,12 @@ impl Registry {
     pub(super) fn build(
         &self,
         Custom { name, params }: &Custom,
-    ) -> Result<Arc<dyn Attack>, String> {
-        let build = self.0.get(name).ok_or_else(|| {
-            let names: Vec<String> = self.0.keys().map(|name| format!("{name:?}")).collect();
-            let known = if names.is_empty() {
-                "none".into()
-            } else {
-                names.join(", ")
-            };
-            format!(
-                "no attack is registered as {name:?} (registered: {known}); \
-                 run this scenario with the program that defines the attack"
-            )
+    ) -> Result<Arc<dyn Attack>, MethodError> {
+        let build = self.0.get(name).ok_or_else(|| MethodError::NotRegistered {
+            name: name.clone(),
+            registered: self.0.keys().cloned().collect(),
         })?;
-        build(params.get_ron())
+        build(params.get_ron()).map_err(MethodError::Params)
     }
 
     pub(super) fn candidates(&self) -> impl Iterator<Item = Custom> + '_ {

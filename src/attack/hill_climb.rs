@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::interface::{BITS_ONLY, check_budget};
 use super::regression::{MEMORY, Regression};
-use super::{Access, Attack, Learned, Public, Reply, Search, Target};
+use super::{Access, Attack, Learned, PastQuery, Public, Reply, Search, Target};
 use crate::population::Field;
 use crate::random::Random;
 use crate::scheme::{Disclosure, Scheme};
@@ -74,7 +74,7 @@ impl Attack for HillClimb {
         start: Capture,
         random: Random,
     ) -> Option<Box<dyn Search>> {
-        Some(Box::new(Climb {
+        let mut climb = Climb {
             scheme: public.scheme.clone(),
             regression: Regression::new(public),
             // Under the modified distance a hidden bit gains nothing, once scores show the way.
@@ -93,7 +93,9 @@ impl Attack for HillClimb {
             query: start.template,
             heard: 0,
             accepted: false,
-        }))
+        };
+        climb.recall(public, target);
+        Some(Box::new(climb))
     }
 
     fn drafts(&self) -> usize {
@@ -165,6 +167,22 @@ impl Search for Climb {
 }
 
 impl Climb {
+    /// Goes on from earlier attacks' scores. If one got in, they are needed only if the record has
+    /// been replaced since, and are then stale; so it starts afresh from the probe that got in.
+    fn recall(&mut self, public: &Public, target: &Target) {
+        if let Some(past) = target.past_queries().rfind(|past| past.reply.accepted) {
+            self.query = past.probe.template.clone();
+            return;
+        }
+        let is_scored = |past: &&PastQuery| {
+            past.reply.score.is_some() && past.rule.metric == public.rule.metric
+        };
+        for past in target.past_queries().filter(is_scored) {
+            self.query = past.probe.template.clone();
+            self.hear(&past.reply, target);
+        }
+    }
+
     /// The cohort is public, and rescales each probe's score linearly.
     fn before_cohort(&self, score: f64) -> f64 {
         let Some(cohort) = self.scheme.cohort() else {

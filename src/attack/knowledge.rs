@@ -1,20 +1,38 @@
 //! What the attacker has on one record.
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
-use crate::scheme::{Clue, Exposure, Overheard, Scheme, Secret};
+use super::{Access, Reply};
+use crate::scheme::{Clue, Exposure, Overheard, Rule, Scheme, Secret, Source};
 use crate::sim::fingerprint;
-use crate::template::{Geometry, Template};
+use crate::template::{Capture, Geometry, Template};
 
-/// The raw material: everything that has leaked or been overheard.
+/// The raw material: everything that has leaked, been overheard, or been asked.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Knowledge {
     /// By the record's version, which rises with each replacement.
     pub references: BTreeMap<u64, Exposure>,
-    /// The user's own probes, in the order in which they were heard.
+    /// The user's own probes, and others' that it heard accepted, in the order in which they came.
     pub probes: BTreeMap<u64, Overheard>,
     /// The token that was last stolen or overheard.
     pub token: Option<Secret>,
+    /// The queries of earlier adaptive trials, and the probes that ended them, oldest first.
+    pub queries: Vec<Arc<PastQuery>>,
+}
+
+/// A probe that the attacker has presented, and what came of it.
+#[derive(Clone, Debug)]
+pub struct PastQuery {
+    /// What it presented.
+    pub probe: Capture,
+    /// The token that went with it.
+    pub token: Option<Secret>,
+    /// The rule that was in force.
+    pub rule: Rule,
+    /// What it learned. The record may have been replaced since.
+    pub reply: Reply,
 }
 
 /// One record under attack.
@@ -22,7 +40,8 @@ pub struct Knowledge {
 pub struct Target {
     /// The record's number.
     pub record: u32,
-    /// What is known of the eye: references, newest first, then overheard probes, newest first.
+    /// What is known of the eye: references, then overheard probes, each newest first, and then
+    /// the attacker's own last probe that was accepted.
     pub clues: Vec<Clue>,
     /// The token that goes with each forgery: a stolen one, or else the attacker's own.
     pub token: Option<Secret>,
@@ -40,6 +59,12 @@ impl Knowledge {
             .token
             .or_else(|| self.references.get(&heard.version?)?.token)
     }
+
+    /// The attacker's own last probe that was accepted.
+    pub fn way_in(&self) -> Option<&Capture> {
+        let accepted = self.queries.iter().rfind(|query| query.reply.accepted);
+        accepted.map(|query| &query.probe)
+    }
 }
 
 impl Target {
@@ -49,32 +74,48 @@ impl Target {
             .has_tokens()
             .then(|| knowledge.token.unwrap_or(own_token));
         let references = knowledge.references.values().rev();
-        let probes = knowledge
-            .probes
-            .values()
-            .rev()
-            .flat_map(|heard| scheme.probe_clues(heard, knowledge.token_of(heard).or(token)));
-        let clues = references
-            .filter_map(|exposure| scheme.reference_clue(record, exposure, token))
-            .chain(probes);
-        let (geometry, fingerprint) =
-            (scheme.setting().geometry, fingerprint((record, &knowledge)));
+        let references =
+            references.filter_map(|exposure| scheme.reference_clue(record, exposure, token));
+        let probes = knowledge.probes.values().rev();
+        let probes =
+            probes.flat_map(|heard| scheme.probe_clues(heard, knowledge.token_of(heard).or(token)));
+        let way_in = knowledge.way_in().map(|Capture { template, .. }| Clue {
+            source: Source::Probe,
+            ..Clue::partial(template.restricted(template.mask()))
+        });
         Self {
             record,
-            clues: clues.collect(),
+            clues: references.chain(probes).chain(way_in).collect(),
             token,
+            fingerprint: fingerprint((record, &knowledge)),
             knowledge,
-            fingerprint,
-            geometry,
+            geometry: scheme.setting().geometry,
         }
     }
 
     /// Every known bit, each from the first clue that has it. The rest is masked.
     pub fn known(&self) -> Template {
+        let blank = Template::blank(self.geometry);
         self.clues
             .iter()
-            .fold(Template::blank(self.geometry), |known, clue| {
-                known.over(&clue.bits)
-            })
+            .fold(blank, |known, clue| known.over(&clue.bits))
+    }
+
+    /// The earlier queries that went with the token which the attacker holds now.
+    pub fn past_queries(&self) -> impl DoubleEndedIterator<Item = &PastQuery> + Clone {
+        let queries = self.knowledge.queries.iter().map(AsRef::as_ref);
+        queries.filter(|query: &&PastQuery| query.token == self.token)
+    }
+
+    /// The kinds of thing that are known of this record.
+    pub(crate) fn access(&self) -> Access {
+        Access::of(&self.knowledge)
+    }
+}
+
+/// The probe and the decision are enough to tell one history from another.
+impl Hash for PastQuery {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.probe, self.reply.accepted).hash(state);
     }
 }

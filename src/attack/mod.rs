@@ -17,9 +17,11 @@ mod knowledge;
 mod learned;
 pub mod link;
 mod occlusion;
+mod planted;
 mod preimage;
 mod regression;
 mod replay;
+mod retry;
 mod stolen_token;
 mod tally_oracle;
 mod tamper;
@@ -36,16 +38,20 @@ pub use interface::{Attack, Bench, Public, Reply, Search};
 pub use ising::Ising;
 pub(crate) use keys::Work;
 pub use keys::{FalseAccept, LinearAlgebra, Statistical};
-pub use knowledge::{Knowledge, Target};
+pub use knowledge::{Knowledge, PastQuery, Target};
 pub use learned::Learned;
 pub use occlusion::Occlusion;
+pub use planted::Planted;
 pub use preimage::Preimage;
 pub use replay::Replay;
+pub(crate) use retry::Retry;
 use serde::{Deserialize, Serialize};
 pub use stolen_token::StolenToken;
 pub use tally_oracle::TallyOracle;
 pub use tamper::Tampering;
 pub use wolf::Wolf;
+
+use crate::ron_text::terse;
 
 /// The best attack that the attacker's knowledge and budget allow, chosen on public eyes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,10 +61,50 @@ pub struct Strongest {
     pub budget: usize,
 }
 
+/// What a row calls an attack.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct MethodName {
+    /// Such as `Ising`.
+    pub short: String,
+    /// As a scenario would write it, such as `Ising(bags: 10)`.
+    pub full: String,
+}
+
+/// Why an attack can't be made as a scenario names it.
+#[derive(Debug, thiserror::Error)]
+pub enum MethodError {
+    /// `Custom` names an attack that this program doesn't have.
+    #[error(
+        "no attack is registered as {name:?} (registered: {}); run this scenario with the program that defines the attack",
+        quoted(registered)
+    )]
+    NotRegistered {
+        /// What it asked for.
+        name: String,
+        /// What there is.
+        registered: Vec<String>,
+    },
+    /// The `params` of `Custom` don't fit the attack.
+    #[error("in `params`: {0}")]
+    Params(ron::Error),
+    /// What [`Attack::check`] said.
+    #[error("{0}")]
+    Check(String),
+}
+
+fn quoted(names: &[String]) -> String {
+    let names: Vec<String> = names.iter().map(|name| format!("{name:?}")).collect();
+    if names.is_empty() {
+        "none".into()
+    } else {
+        names.join(", ")
+    }
+}
+
 macro_rules! methods {
     ($($name:ident),* $(,)?) => {
         /// An attack as a scenario names it.
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
         #[expect(missing_docs, reason = "each variant's struct is documented")]
         pub enum Method {
             $($name($name),)*
@@ -69,13 +115,14 @@ macro_rules! methods {
         impl Method {
             /// The attack itself, with its parameters checked. `Strongest` is none: it picks among
             /// [`candidates`](Self::candidates).
-            pub fn attack(&self, registry: &Registry) -> Result<Option<Arc<dyn Attack>>, String> {
+            pub fn attack(&self, registry: &Registry) -> Result<Option<Arc<dyn Attack>>, MethodError> {
                 let attack: Arc<dyn Attack> = match self {
                     $(Self::$name(attack) => Arc::new(attack.clone()),)*
                     Self::Custom(custom) => registry.build(custom)?,
                     Self::Strongest(_) => return Ok(None),
                 };
-                attack.check().map(|()| Some(attack))
+                attack.check().map_err(MethodError::Check)?;
+                Ok(Some(attack))
             }
 
             /// Every attack that `Strongest` considers, registered ones included.
@@ -90,18 +137,19 @@ macro_rules! methods {
 }
 
 impl Method {
-    /// The budget of `Strongest`.
-    pub(crate) fn budget(&self) -> usize {
-        if let Self::Strongest(Strongest { budget }) = self {
-            *budget
-        } else {
-            0
+    pub(crate) fn name(&self) -> MethodName {
+        let short = match self {
+            Self::Custom(custom) => &custom.name,
+            built_in => <&str>::from(built_in),
+        };
+        MethodName {
+            short: short.into(),
+            full: terse(self),
         }
     }
 }
 
-// Of equal candidates `Strongest` picks the first. `Learned` equals `Wolf` where it has no clue, and
-// comes first so that it can use any clue that the rehearsal did not foresee.
+// Of equal candidates `Strongest` picks the first.
 methods! {
     Occlusion,
     Ising,
@@ -114,6 +162,7 @@ methods! {
     LinearAlgebra,
     FalseAccept,
     Replay,
+    Planted,
     TallyOracle,
     HillClimb,
     CentreSearch,

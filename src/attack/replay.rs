@@ -7,7 +7,8 @@ use crate::random::Random;
 use crate::scheme::{Scheme, Source};
 use crate::template::{Capture, Geometry, Template};
 
-/// Presents what was overheard of the user's probes, another at each attempt, newest first.
+/// Presents what was overheard of the user's probes, another at each attempt, newest first. A probe
+/// with which an earlier attack got in comes before those.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Replay {}
@@ -29,7 +30,8 @@ impl Attack for Replay {
         let whole = batches
             .flat_map(|batch| (0..batch.len()).map(|probe| batch.capture(probe)))
             .rev();
-        let mut heard: Vec<Capture> = whole.take(attempts).collect();
+        let way_in = target.knowledge.way_in().cloned();
+        let mut heard: Vec<Capture> = way_in.into_iter().chain(whole).take(attempts).collect();
         if heard.is_empty() {
             let clues = target
                 .clues

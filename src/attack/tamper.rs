@@ -1,18 +1,19 @@
 //! What an attacker who can write to the silos puts there.
 
-use rand::RngExt;
+use std::hash::{Hash, Hasher};
+
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::random::Random;
-use crate::scheme::{Exposure, Occasion, Scheme, Secret};
-use crate::template::{Bits, Capture, Geometry, Template};
+use crate::scheme::{Exposure, Occasion, Scheme, Secret, noise_capture};
+use crate::template::{Bits, Capture, Template};
 
 /// The share of bits that is flipped in the hope of destroying a mark that can't be found.
 const BLIND_STRIPPING: f64 = 0.1;
 
 /// A change to a stored record, and the login that it is meant to let through.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(deny_unknown_fields)]
 pub enum Tampering {
     /// Copies another user's record over it. That user then logs in as the victim.
@@ -37,7 +38,18 @@ fn a_hundredth() -> f64 {
     0.01
 }
 
+impl Hash for Tampering {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+    }
+}
+
 impl Tampering {
+    /// Whether an acceptance lets in someone other than the record's user.
+    pub fn impersonates(self) -> bool {
+        !matches!(self, Self::StripMark {} | Self::Damage { .. })
+    }
+
     /// Says why it can't apply to a scheme.
     pub fn objection(self, scheme: &Scheme) -> Option<String> {
         let needs_mark = matches!(self, Self::CopyMark {} | Self::StripMark {});
@@ -58,7 +70,7 @@ impl Tampering {
         let stored = scheme.as_stored(victim);
         let plant = |key: Option<Secret>, random: &mut Random| {
             let (own, guess) = (
-                invent(scheme.setting().geometry, random),
+                noise_capture(scheme.setting().geometry, random),
                 Secret::draw(random),
             );
             (
@@ -96,18 +108,6 @@ impl Tampering {
             },
             Self::Damage { share } => (damaged(&stored, share, random), None),
         }
-    }
-}
-
-/// Noise in the shape of a capture. Nothing checks that a stored template came from an eye.
-fn invent(geometry: Geometry, random: &mut Random) -> Capture {
-    let response: Box<[f32]> = (0..geometry.bits())
-        .map(|_| random.random::<f32>() - 0.5)
-        .collect();
-    let code = response.iter().map(|&part| part > 0.0).collect();
-    Capture {
-        template: Template::new(geometry, code, Bits::ones(geometry.bits())),
-        response: Some(response),
     }
 }
 

@@ -28,5 +28,5 @@ pub use public::PublicEyes;
 pub use sample::Spread;
 pub use source::Population;
 pub use statistics::Statistics;
-pub use synthetic::Synthetic;
+pub use synthetic::{ModelError, Synthetic};
 pub(crate) use texture::Texture;

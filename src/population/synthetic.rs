@@ -1,11 +1,11 @@
 //! The parameters of synthetic eyes. `docs/population.md` explains the model.
 
 use std::fmt::{self, Display};
-use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::template::Geometry;
+use crate::range::{OutOfRange, within};
+use crate::template::{Geometry, GeometryError};
 
 /// A model of eyes and of the camera that looks at them.
 ///
@@ -81,8 +81,34 @@ impl Default for Synthetic {
     }
 }
 
-/// A field, and what is wrong with it.
-type Fault = (&'static str, String);
+/// What is wrong with a model's parameters.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message explains it")]
+pub enum ModelError {
+    #[error("`{}` is {}, but must be from {} to {}", .0.field, .0.value, .0.min, .0.max)]
+    OutOfRange(OutOfRange),
+    #[error(transparent)]
+    Geometry(#[from] GeometryError),
+    #[error("`occlusion` is {mean}, above `max_occlusion` of {most}; raise that too")]
+    OcclusionAboveMax { mean: f64, most: f64 },
+}
+
+impl ModelError {
+    /// The field of [`Synthetic`] to point at.
+    pub fn field(&self) -> &'static str {
+        match self {
+            Self::OutOfRange(fault) => fault.field,
+            Self::Geometry(_) => "rows",
+            Self::OcclusionAboveMax { .. } => "occlusion",
+        }
+    }
+}
+
+impl From<OutOfRange> for ModelError {
+    fn from(fault: OutOfRange) -> Self {
+        Self::OutOfRange(fault)
+    }
+}
 
 impl Synthetic {
     /// The most eyes, and the most public eyes.
@@ -95,7 +121,7 @@ impl Synthetic {
     pub const MAX_SIDE: usize = 4_096;
 
     /// Names the first field that is out of range, with the cause and the valid range.
-    pub fn validate(&self) -> Result<(), Fault> {
+    pub fn validate(&self) -> Result<(), ModelError> {
         within("eyes", self.eyes, 1..=Self::MAX_EYES)?;
         within("captures", self.captures, 1..=Self::MAX_CAPTURES)?;
         within(
@@ -106,8 +132,7 @@ impl Synthetic {
         within("planes", self.planes, 1..=Self::MAX_PLANES)?;
         within("rows", self.rows, 1..=Self::MAX_SIDE)?;
         within("columns", self.columns, 1..=Self::MAX_SIDE)?;
-        Geometry::new(self.planes, self.rows, self.columns)
-            .map_err(|error| ("rows", error.to_string()))?;
+        Geometry::new(self.planes, self.rows, self.columns)?;
         within("noise", self.noise, 0.0..=10.0)?;
         within("occlusion", self.occlusion, 0.0..=1.0)?;
         within("rotation", self.rotation, 0.0..=180.0)?;
@@ -123,30 +148,10 @@ impl Synthetic {
         within("upper_lid", self.upper_lid, 0.0..=1.0)?;
         if self.occlusion > self.max_occlusion {
             let (mean, most) = (self.occlusion, self.max_occlusion);
-            let cause =
-                format!("`occlusion` is {mean}, above `max_occlusion` of {most}; raise that too");
-            return Err(("occlusion", cause));
+            return Err(ModelError::OcclusionAboveMax { mean, most });
         }
         Ok(())
     }
-}
-
-fn within<T: PartialOrd + Display>(
-    field: &'static str,
-    value: T,
-    range: RangeInclusive<T>,
-) -> Result<(), Fault> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    Err((
-        field,
-        format!(
-            "`{field}` is {value}, but must be from {} to {}",
-            range.start(),
-            range.end()
-        ),
-    ))
 }
 
 /// One line of RON, ready to be a scenario's `population`.

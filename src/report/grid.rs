@@ -2,9 +2,11 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 
-use super::study::{Group, Study, interval};
+use super::rates;
+use super::study::{Group, Study};
 use super::text::{one_line, percent};
-use crate::scenario::{Kind, Row};
+use crate::scenario::{Kind, Measurement};
+use crate::step::Role;
 
 pub struct Grid {
     pub columns: Vec<String>,
@@ -50,9 +52,9 @@ impl Grid {
         for at in (0..columns.len()).rev() {
             if lines.iter().all(|(_, cells)| cells[at].text.is_empty()) {
                 columns.remove(at);
-                lines
-                    .iter_mut()
-                    .for_each(|(_, cells)| drop(cells.remove(at)));
+                for (_, cells) in &mut lines {
+                    cells.remove(at);
+                }
             }
         }
         Self {
@@ -64,7 +66,7 @@ impl Grid {
 
     /// Every case by every attack, under one rule.
     pub fn of_attacks(study: &Study, cases: &[Group], rule: usize) -> Option<Self> {
-        let is_shown = |row: &&&Row| row.kind == Kind::Attack && row.rule == rule;
+        let is_shown = |row: &&&Measurement| row.kind() == Kind::Attack && row.rule == rule;
         let columns: Vec<_> = cases
             .first()?
             .rows
@@ -114,26 +116,29 @@ impl Grid {
     }
 }
 
-fn attack(row: &Row) -> Cell {
-    let Some(rate) = row.rate else {
+fn attack(row: &Measurement) -> Cell {
+    let Some(rate) = row.rate() else {
         return Cell::plain("n/a");
     };
-    let method = row
-        .method
-        .as_deref()
-        .filter(|_| row.chosen)
-        .and_then(|method| method.split('(').next());
-    let undecided = row.unavailable as f64 / row.trials as f64;
+    let is_chosen = row
+        .attack()
+        .is_some_and(|attack| attack.role == Role::Strongest);
+    let methods: Vec<&str> = row
+        .methods()
+        .iter()
+        .map(|name| name.short.as_str())
+        .collect();
+    let undecided = rate.unavailable as f64 / rate.trials as f64;
     let details = [
-        interval(row),
+        Some(rates::interval(rate.interval)),
         row.published
             .map(|published| format!("published {}", percent(published))),
-        method.map(|method| format!("by {}", one_line(method))),
-        (row.unavailable > 0).then(|| format!("{} undecided", percent(undecided))),
+        is_chosen.then(|| format!("by {}", one_line(&methods.join(", ")))),
+        (rate.unavailable > 0).then(|| format!("{} undecided", percent(undecided))),
     ];
     Cell {
-        text: percent(rate),
+        text: rates::accepted(row),
         details: details.into_iter().flatten().collect(),
-        heat: Some(rate + undecided),
+        heat: Some(rate.share() + undecided),
     }
 }

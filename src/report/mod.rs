@@ -4,12 +4,14 @@ mod csv;
 mod exhibits;
 mod figure;
 mod grid;
-mod incident;
+
 mod page;
 mod pictures;
 mod pyeer;
 mod ranking;
+mod rates;
 mod scores;
+mod situation;
 mod story;
 mod study;
 mod table;

@@ -1,35 +1,39 @@
 //! What to picture: one forgery for each scheme, gain maps, and the layouts of divisions.
 
 use super::figure::{BLUE, FAINT, Figure, INK, PAPER, Strip, VERMILION, strips};
+use super::situation;
 use super::study::{Group, Study};
 use super::text::{one_line, percent};
 use crate::random::stream;
-use crate::scenario::{Eyes, GainMap, Sample, Scenario, terse};
-use crate::scheme::{Division, Split};
+use crate::ron_text::terse;
+use crate::scenario::{Eyes, Scenario};
+use crate::scheme::{Design, Division};
+use crate::step::{GainMap, Sample};
 use crate::template::{Bits, Geometry, Metric, Template};
 
 /// The most pictures of one kind.
 const MAX_PICTURES: usize = 6;
 const GREY: &str = "#A5ADB7";
 
-/// The first trial of each scheme's strongest attack. Loaded eyes have a sample only on request.
+/// The first trial of the attack that broke the most of each scheme's records. Loaded eyes have a sample only on request.
 pub fn forgeries(study: &Study) -> Vec<Figure> {
     let picture = |scheme: &Group| {
-        let (incident, row) = study.strongest(scheme)?;
-        let sample = row.sample.as_ref()?;
+        let incident = scheme.worst_incident()?;
+        let row = incident.worst_attack()?;
+        let sample = row.attack()?.sample.as_ref()?;
         let (name, label) = (&scheme.name, one_line(&row.label));
         let caption = format!(
             "{name}, {}: the first trial of \"{label}\", not the best.",
-            incident.describe(row.silos)
+            situation::describe(incident)
         );
         let pictures = [
             bits("Reference", &sample.reference, "masked"),
             bits("What the attacker knew", &sample.known, "unknown"),
             bits("Forgery", &sample.forgery, "masked"),
-            difference(sample, row.max_shift),
+            difference(sample, row.outline().max_shift),
         ];
         Some(strips(
-            format!("forgery-{}", row.scheme),
+            format!("forgery-{}", row.outline().scheme),
             &caption,
             sample.reference.geometry(),
             &pictures,
@@ -50,7 +54,10 @@ pub fn gain_maps(study: &Study) -> Vec<Figure> {
             original,
             gains,
             refined,
-        } = scheme.rows.iter().find_map(|row| row.gain_map.as_ref())?;
+        } = scheme
+            .rows
+            .iter()
+            .find_map(|row| row.genuine()?.gain_map.as_ref())?;
         let cell = |(index, gain): (usize, &i16)| {
             original
                 .get(index)
@@ -74,7 +81,7 @@ pub fn gain_maps(study: &Study) -> Vec<Figure> {
         ];
         let caption = format!("{}: the gain map of the first record.", scheme.name);
         Some(strips(
-            format!("gains-{}", scheme.scheme()),
+            format!("gains-{}", scheme.outline().scheme),
             &caption,
             original.geometry(),
             &pictures,
@@ -147,13 +154,11 @@ pub fn layouts(scenario: &Scenario) -> Option<Figure> {
         Bits::ones(geometry.bits()),
     );
     let mut splits = Vec::new();
-    for split in scenario
-        .schemes
-        .iter()
-        .filter_map(|design| split_in(&serde_json::to_value(design).ok()?))
-    {
+    for split in scenario.schemes.iter().filter_map(Design::split) {
         let split = (split.division, split.silos);
-        splits.extend((!splits.contains(&split) && splits.len() < MAX_PICTURES).then_some(split));
+        if !splits.contains(&split) && splits.len() < MAX_PICTURES {
+            splits.push(split);
+        }
     }
     let strip = |(division, silos): (Division, usize)| {
         let mut cells = vec![0; geometry.bits()];
@@ -182,12 +187,4 @@ pub fn layouts(scenario: &Scenario) -> Option<Figure> {
     let caption =
         format!("How each division deals out a template, drawn on a made-up one of {geometry}.");
     (!pictures.is_empty()).then(|| strips("layouts".into(), &caption, geometry, &pictures))
-}
-
-/// The `Split` at the bottom of a design, under whatever layers.
-fn split_in(design: &serde_json::Value) -> Option<Split> {
-    match design.get("Split") {
-        Some(split) => serde_json::from_value(split.clone()).ok(),
-        None => design.as_object()?.values().find_map(split_in),
-    }
 }

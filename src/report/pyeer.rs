@@ -16,16 +16,16 @@ pub fn files(panels: &[Panel]) -> Vec<(PathBuf, String)> {
         panel
             .rows
             .iter()
-            .any(|row| (row.kind == Kind::Genuine) == genuine)
+            .any(|(row, _)| (row.kind() == Kind::Genuine) == genuine)
     };
     let panels = panels
         .iter()
         .filter(|panel| has(panel, true) && has(panel, false));
     let files = panels.flat_map(|panel| {
-        panel.rows.iter().enumerate().map(|(at, row)| {
+        panel.rows.iter().enumerate().map(|(at, (row, rate))| {
             (
                 format!("pyeer/{}/{at}-{}.txt", panel.id, slug(&row.label)).into(),
-                thinned(&row.histogram),
+                thinned(&rate.histogram),
             )
         })
     });

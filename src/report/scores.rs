@@ -1,9 +1,9 @@
 //! The scores of one case under one metric, as distributions and as rates against the threshold.
 
 use super::figure::{Axis, Chart, Figure, Series, Shape};
-use super::study::{Group, Study};
+use super::study::{Group, Study, Tried};
 use super::text::one_line;
-use crate::scenario::{Kind, Row};
+use crate::scenario::Kind;
 use crate::stats::Histogram;
 use crate::template::Metric;
 
@@ -20,7 +20,7 @@ pub struct Panel<'a> {
     pub title: String,
     pub metric: Metric,
     /// Each has scores.
-    pub rows: Vec<&'a Row>,
+    pub rows: Vec<Tried<'a>>,
     /// Those of the rules with this metric. There is at least one.
     pub thresholds: Vec<f64>,
     /// The first and last bin that the plots show.
@@ -34,14 +34,11 @@ pub fn panels<'a>(study: &Study<'a>) -> Vec<Panel<'a>> {
         for (rule, metric) in case
             .rows
             .iter()
-            .filter_map(|row| Some((row.rule, row.metric?)))
+            .filter_map(|row| Some((row.rule, row.threshold()?.metric)))
         {
-            firsts.extend(
-                firsts
-                    .iter()
-                    .all(|first| first.1 != metric)
-                    .then_some((rule, metric)),
-            );
+            if firsts.iter().all(|first| first.1 != metric) {
+                firsts.push((rule, metric));
+            }
         }
         firsts
             .into_iter()
@@ -100,19 +97,23 @@ impl<'a> Panel<'a> {
     fn new(number: usize, case: &Group<'a>, rule: usize, metric: Metric) -> Option<Self> {
         let rows = [Kind::Genuine, Kind::Impostor, Kind::Attack]
             .into_iter()
-            .flat_map(|kind| case.measured(kind, rule));
-        let rows: Vec<&Row> = rows
-            .filter(|row| row.histogram.total() > 0)
+            .flat_map(|kind| case.tried(kind, rule));
+        let rows: Vec<Tried> = rows
+            .filter(|(_, rate)| rate.histogram.total() > 0)
             .take(MAX_LABELS)
             .collect();
-        let same_metric = case.rows.iter().filter(|row| row.metric == Some(metric));
+        let same_metric = case
+            .rows
+            .iter()
+            .filter_map(|row| row.threshold())
+            .filter(|rule| rule.metric == metric);
         let mut thresholds: Vec<f64> = same_metric
-            .filter_map(|row| Some(row.threshold?.clamp(0.0, 1.0)))
+            .map(|rule| rule.threshold.clamp(0.0, 1.0))
             .collect();
         thresholds.dedup();
         let scores = rows
             .iter()
-            .flat_map(|row| row.histogram.occupied())
+            .flat_map(|(_, rate)| rate.histogram.occupied())
             .map(|(edge, _)| edge);
         let bins = span(scores.chain(thresholds.iter().copied()))?;
         (!rows.is_empty()).then(|| Self {
@@ -127,8 +128,8 @@ impl<'a> Panel<'a> {
 
     pub fn distributions(&self) -> Figure {
         let y = Axis::linear("Trials, relative to the label's peak", 0.0, 1.05);
-        let chart = self.chart(&format!("{:?} distance", self.metric), y, |row| {
-            outline(&row.histogram, self.bins)
+        let chart = self.chart(&format!("{:?} distance", self.metric), y, |(_, rate)| {
+            outline(&rate.histogram, self.bins)
         });
         chart.figure(
             format!("scores-{}", self.id),
@@ -138,10 +139,15 @@ impl<'a> Panel<'a> {
 
     /// Genuine trials are drawn as the share refused, so that lower is better on every curve.
     pub fn rates(&self) -> Figure {
-        let most_trials = self.rows.iter().map(|row| row.trials).max().unwrap_or(1);
+        let most_trials = self
+            .rows
+            .iter()
+            .map(|(_, rate)| rate.trials)
+            .max()
+            .unwrap_or(1);
         let stride = (self.bins[1] - self.bins[0]).div_ceil(POINTS);
-        let curve = |row: &Row| {
-            let (mut occupied, mut accepted) = (row.histogram.occupied().peekable(), 0);
+        let curve = |(row, rate): Tried| {
+            let (mut occupied, mut accepted) = (rate.histogram.occupied().peekable(), 0);
             let points = (self.bins[0]..=self.bins[1])
                 .step_by(stride)
                 .map(edge)
@@ -149,12 +155,12 @@ impl<'a> Panel<'a> {
                     while let Some((_, count)) = occupied.next_if(|&(edge, _)| edge <= threshold) {
                         accepted += count;
                     }
-                    let errors = if row.kind == Kind::Genuine {
-                        row.trials - accepted
+                    let errors = if row.kind() == Kind::Genuine {
+                        rate.trials - accepted
                     } else {
                         accepted
                     };
-                    (threshold, errors as f64 / row.trials as f64)
+                    (threshold, errors as f64 / rate.trials as f64)
                 });
             Shape::Line(points.filter(|&(_, rate)| rate > 0.0).collect())
         };
@@ -170,10 +176,10 @@ impl<'a> Panel<'a> {
         )
     }
 
-    fn chart(&self, title: &str, y: Axis, shape: impl Fn(&Row) -> Shape) -> Chart {
-        let series = self.rows.iter().map(|row| Series {
-            name: one_line(&row.label),
-            shape: shape(row),
+    fn chart(&self, title: &str, y: Axis, shape: impl Fn(Tried) -> Shape) -> Chart {
+        let series = self.rows.iter().map(|&tried| Series {
+            name: one_line(&tried.0.label),
+            shape: shape(tried),
         });
         let x = Axis::linear(title, edge(self.bins[0]), edge(self.bins[1]));
         Chart {

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::text::{count, plural};
-use crate::scenario::Event;
+use crate::attacker::TaskKind;
+use crate::protocol::{Actor, MessageKind};
 use crate::sim::{Fate, Micros};
+use crate::world::{Change, Event, EventKind};
 
 /// Past this many lines, exchanges are only named; past twice as many, the story stops.
 const DETAILED_LINES: usize = 56;
@@ -46,21 +48,35 @@ pub enum Line {
 
 /// An order from the world and the messages that follow it, or a fault.
 struct Scene {
-    title: String,
+    subject: Subject,
+    /// Whether it takes up an exchange that a fault broke into.
+    goes_on: bool,
     tone: Tone,
     time_us: Micros,
     arrows: Vec<Arrow>,
     /// Whom a fault struck.
-    struck: BTreeSet<String>,
+    struck: BTreeSet<Actor>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    Enrolment,
+    Renewal,
+    Verification,
+    Query,
+    Attack,
+    Linking,
+    Leak,
+    Change(Change),
 }
 
 /// All of a scene's messages of one kind and fate between two lanes.
 struct Arrow {
     lanes: [usize; 2],
-    kind: String,
+    kind: EventKind,
     fate: Fate,
     messages: u64,
-    silos: BTreeSet<String>,
+    silos: BTreeSet<Actor>,
 }
 
 pub fn lines(events: &[Event]) -> Vec<Line> {
@@ -121,87 +137,116 @@ fn scenes(events: &[Event]) -> Vec<Scene> {
     // Messages go on after a fault, in the exchange that it struck.
     let mut exchange = None;
     for event in events {
-        let Some(fate) = event.fate else {
-            let title = if event.kind == "Leak" {
-                "Tokens leak"
-            } else {
-                &event.kind
-            };
+        if let EventKind::Change(change) = event.kind {
+            let subject = Subject::Change(change);
             if scenes
                 .last()
-                .is_none_or(|last| (last.title.as_str(), last.time_us) != (title, event.time_us))
+                .is_none_or(|last| (last.subject, last.time_us) != (subject, event.time_us))
             {
-                let is_leak = matches!(event.kind.as_str(), "Leak" | "Tap" | "Forget");
-                scenes.push(Scene::new(
-                    title,
-                    if is_leak { Tone::Leak } else { Tone::Fault },
-                    event,
-                ));
+                scenes.push(Scene::new(subject, false, event));
             }
-            let struck = [&event.from, &event.to]
+            let parties = [event.from, event.to]
                 .into_iter()
-                .filter(|actor| !matches!(actor.as_str(), "World" | "Attacker"));
+                .filter(|actor| !matches!(actor, Actor::World | Actor::Attacker));
             if let Some(scene) = scenes.last_mut() {
-                scene.struck.extend(struck.cloned());
+                scene.struck.extend(parties);
             }
             continue;
-        };
-        let opened = match event.kind.as_str() {
-            "Enrol" if scenes.iter().any(|scene| scene.title == "Enrolment") => {
-                Some(("Replacement or revocation", Tone::Plain))
-            }
-            "Enrol" => Some(("Enrolment", Tone::Plain)),
-            "Present" if event.from == "World" => Some(("Verification", Tone::Plain)),
-            "Present" => Some(("Attacker's query", Tone::Plain)),
-            "Forged" => Some(("Attack", Tone::Leak)),
-            "Linked" => Some(("Linking", Tone::Leak)),
-            "Breach" if scenes.last().is_none_or(|last| last.title != "Leak") => {
-                Some(("Leak", Tone::Leak))
-            }
-            _ => None,
-        };
-        if let Some((title, tone)) = opened {
-            exchange = Some(title);
-            scenes.push(Scene::new(title, tone, event));
         }
-        let Some((exchange, (lanes, kind))) = exchange.zip(arrow(event)) else {
+        if let Some(subject) = opened(event, &scenes) {
+            exchange = Some(subject);
+            scenes.push(Scene::new(subject, false, event));
+        }
+        let Some(((exchange, lanes), fate)) = exchange.zip(lanes(event)).zip(event.fate) else {
             continue;
         };
-        if scenes
-            .last()
-            .is_some_and(|last| last.title.trim_end_matches(" goes on") != exchange)
-        {
-            scenes.push(Scene::new(
-                &format!("{exchange} goes on"),
-                Tone::Plain,
-                event,
-            ));
+        if scenes.last().is_some_and(|last| last.subject != exchange) {
+            scenes.push(Scene::new(exchange, true, event));
         }
-        scenes
-            .last_mut()
-            .into_iter()
-            .for_each(|scene| scene.add(lanes, kind, fate, event));
+        if let Some(scene) = scenes.last_mut() {
+            scene.add(lanes, fate, event);
+        }
     }
     scenes
 }
 
-/// The lanes and name of a message, unless it only serves the simulation's bookkeeping.
-fn arrow(event: &Event) -> Option<([usize; 2], &str)> {
-    let lane = |actor: &str| LANES.iter().position(|lane| actor.starts_with(lane));
-    let (from, to) = (lane(&event.from)?, lane(&event.to)?);
-    match event.kind.as_str() {
-        "Breach" | "Forge" | "Link" | "Forget" | "Issued" | "Scored" => None,
-        "Loot" => (from != 0).then_some(([from, ATTACKER], "Leaked")),
-        "Forged" => Some(([from, to], "Forgeries")),
-        "Overheard" => Some(([ATTACKER; 2], "Overhears")),
-        kind => (from != to).then_some(([from, to], kind)),
+/// The exchange that a message starts, if it does.
+fn opened(event: &Event, before: &[Scene]) -> Option<Subject> {
+    let follows = |subject| before.last().is_some_and(|last| last.subject == subject);
+    Some(match event.kind {
+        EventKind::Message(MessageKind::Enrol)
+            if before
+                .iter()
+                .any(|scene| scene.subject == Subject::Enrolment) =>
+        {
+            Subject::Renewal
+        }
+        EventKind::Message(MessageKind::Enrol) => Subject::Enrolment,
+        EventKind::Message(MessageKind::Present) if event.from == Actor::World => {
+            Subject::Verification
+        }
+        EventKind::Message(MessageKind::Present) => Subject::Query,
+        EventKind::Message(MessageKind::Breach) if !follows(Subject::Leak) => Subject::Leak,
+        EventKind::Output(TaskKind::Forge) => Subject::Attack,
+        EventKind::Output(TaskKind::Link) => Subject::Linking,
+        _ => return None,
+    })
+}
+
+/// The lanes of a message, unless it only serves the simulation's bookkeeping.
+fn lanes(event: &Event) -> Option<[usize; 2]> {
+    let lane = |actor| match actor {
+        Actor::World => 0,
+        Actor::Authority => 1,
+        Actor::Terminal => 2,
+        Actor::Tally => 3,
+        Actor::Silo(_) => 4,
+        Actor::Attacker => ATTACKER,
+    };
+    let (from, to) = (lane(event.from), lane(event.to));
+    match event.kind {
+        EventKind::Message(MessageKind::Breach | MessageKind::Issued | MessageKind::Scored) => None,
+        EventKind::Message(MessageKind::Loot) => Some([from, ATTACKER]),
+        EventKind::Message(_) | EventKind::Output(TaskKind::Forge | TaskKind::Link) => {
+            (from != to).then_some([from, to])
+        }
+        EventKind::Overheard => Some([ATTACKER; 2]),
+        EventKind::Closed | EventKind::Task(_) | EventKind::Output(_) | EventKind::Change(_) => {
+            None
+        }
+    }
+}
+
+impl Subject {
+    fn title(self) -> String {
+        match self {
+            Self::Enrolment => "Enrolment".into(),
+            Self::Renewal => "Replacement or revocation".into(),
+            Self::Verification => "Verification".into(),
+            Self::Query => "Attacker's query".into(),
+            Self::Attack => "Attack".into(),
+            Self::Linking => "Linking".into(),
+            Self::Leak => "Leak".into(),
+            Self::Change(Change::TokensLeak) => "Tokens leak".into(),
+            Self::Change(change) => format!("{change:?}"),
+        }
+    }
+
+    fn tone(self) -> Tone {
+        match self {
+            Self::Enrolment | Self::Renewal | Self::Verification | Self::Query => Tone::Plain,
+            Self::Change(change) if change.is_fault() => Tone::Fault,
+            Self::Attack | Self::Linking | Self::Leak | Self::Change(_) => Tone::Leak,
+        }
     }
 }
 
 impl Scene {
-    fn new(title: &str, tone: Tone, first: &Event) -> Self {
+    fn new(subject: Subject, goes_on: bool, first: &Event) -> Self {
+        let tone = if goes_on { Tone::Plain } else { subject.tone() };
         Self {
-            title: title.into(),
+            subject,
+            goes_on,
             tone,
             time_us: first.time_us,
             arrows: Vec::new(),
@@ -209,20 +254,23 @@ impl Scene {
         }
     }
 
-    fn add(&mut self, lanes: [usize; 2], kind: &str, fate: Fate, event: &Event) {
+    fn add(&mut self, lanes: [usize; 2], fate: Fate, event: &Event) {
+        let (kind, [done, retire]) = (
+            event.kind,
+            [MessageKind::Done, MessageKind::Retire].map(EventKind::Message),
+        );
         // Each phase of an enrolment has acknowledgements of its own.
         let phase = self
             .arrows
             .iter()
-            .rposition(|arrow| kind == "Done" && arrow.kind == "Retire")
+            .rposition(|arrow| kind == done && arrow.kind == retire)
             .unwrap_or(0);
-        let is_same =
-            |arrow: &Arrow| (arrow.lanes, arrow.kind.as_str(), arrow.fate) == (lanes, kind, fate);
+        let is_same = |arrow: &Arrow| (arrow.lanes, arrow.kind, arrow.fate) == (lanes, kind, fate);
         let known = (phase..self.arrows.len()).find(|&at| is_same(&self.arrows[at]));
         let at = known.unwrap_or_else(|| {
             self.arrows.push(Arrow {
                 lanes,
-                kind: kind.into(),
+                kind,
                 fate,
                 messages: 0,
                 silos: BTreeSet::new(),
@@ -231,10 +279,9 @@ impl Scene {
         });
         self.arrows[at].messages += 1;
         self.arrows[at].silos.extend(
-            [&event.from, &event.to]
+            [event.from, event.to]
                 .into_iter()
-                .filter(|actor| actor.starts_with("Silo"))
-                .cloned(),
+                .filter(|actor| matches!(actor, Actor::Silo(_))),
         );
     }
 
@@ -242,13 +289,19 @@ impl Scene {
         let same = |(a, b): (&Arrow, &Arrow)| {
             (a.lanes, &a.kind, a.fate, &a.silos) == (b.lanes, &b.kind, b.fate, &b.silos)
         };
-        (&self.title, &self.struck, self.arrows.len())
-            == (&other.title, &other.struck, other.arrows.len())
+        (self.subject, self.goes_on, &self.struck, self.arrows.len())
+            == (
+                other.subject,
+                other.goes_on,
+                &other.struck,
+                other.arrows.len(),
+            )
             && self.arrows.iter().zip(&other.arrows).all(same)
     }
 
     fn band(&self, remark: &str) -> Line {
-        let struck: Vec<&str> = self.struck.iter().map(String::as_str).collect();
+        let struck: Vec<String> = self.struck.iter().map(Actor::to_string).collect();
+        let goes_on = if self.goes_on { " goes on" } else { "" };
         let struck = match struck.len() {
             0 => String::new(),
             1..=4 => format!(": {}", struck.join(", ")),
@@ -264,7 +317,7 @@ impl Scene {
             ("", self.tone)
         };
         Line::Band {
-            text: format!("{}{struck}{upset}{remark}", self.title),
+            text: format!("{}{goes_on}{struck}{upset}{remark}", self.subject.title()),
             tone,
             time_us: Some(self.time_us),
         }
@@ -283,9 +336,16 @@ impl Arrow {
             Fate::Delivered => (String::new(), Tone::Plain),
             fate => (format!(": {fate:?}").to_lowercase(), Tone::Fault),
         };
+        let name = match self.kind {
+            EventKind::Message(MessageKind::Loot) => "Leaked".into(),
+            EventKind::Output(TaskKind::Forge) => "Forgeries".into(),
+            EventKind::Output(TaskKind::Link) => "Distances".into(),
+            EventKind::Overheard => "Overhears".into(),
+            kind => kind.to_string(),
+        };
         Line::Arrow {
             lanes: self.lanes,
-            text: format!("{}{whom}{fate}", self.kind),
+            text: format!("{name}{whom}{fate}"),
             tone,
         }
     }

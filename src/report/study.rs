@@ -1,12 +1,11 @@
-//! A run's rows, arranged by scheme, case and incident.
+//! A run's measurements, arranged by scheme, case and incident.
 
-use super::incident::{Incident, incidents};
-use super::text::{exact_percent, one_line, percent};
-use crate::scenario::{Kind, Results, Row};
+use super::text::{exact_percent, one_line};
+use crate::scenario::{CaseOutline, Incident, Kind, Measurement, Results, Standing};
+use crate::step::{LinkDetail, Rate};
 
 pub struct Study<'a> {
     pub results: &'a Results,
-    pub incidents: Vec<Incident>,
     /// Each scheme's rows, over the whole sweep.
     pub schemes: Vec<Group<'a>>,
     /// The rows of each scheme in each combination of the sweep.
@@ -16,46 +15,53 @@ pub struct Study<'a> {
 /// Some rows of one scheme. There is at least one.
 pub struct Group<'a> {
     pub name: String,
-    pub rows: Vec<&'a Row>,
+    pub rows: Vec<&'a Measurement>,
+    /// Each as it went in the case where it went worst.
+    pub incidents: Vec<Incident<'a>>,
 }
+
+/// A row that has trials.
+pub type Tried<'a> = (&'a Measurement, &'a Rate);
 
 impl<'a> Study<'a> {
     pub fn new(results: &'a Results) -> Self {
-        let (rows, swept) = (&results.rows, swept(&results.rows));
-        let suffix = |row| {
-            swept
-                .iter()
-                .map(|(name, value)| format!(", {name} {}", value(row)))
-                .collect::<String>()
-        };
-        let case = |case: &'a [Row]| Group {
-            name: short_name(&case[0]) + &suffix(&case[0]),
-            rows: case.iter().collect(),
-        };
-        let cases = rows
-            .chunk_by(|a, b| a.is_beside(b) && a.scheme == b.scheme)
-            .map(case)
+        let mut cases: Vec<&[Measurement]> = results
+            .measurements
+            .chunk_by(Measurement::is_of_case)
             .collect();
-        let mut sorted: Vec<&Row> = rows.iter().collect();
-        sorted.sort_by_key(|row| row.scheme);
-        let scheme = |rows: &[&'a Row]| Group {
-            name: short_name(rows[0]),
-            rows: rows.to_vec(),
+        let swept = swept(&cases);
+        let of_case = |case: &&'a [Measurement]| {
+            let mut group = Group::new(&[case]);
+            for (name, value) in &swept {
+                group.name += &format!(", {name} {}", value(case[0].outline()));
+            }
+            group
         };
-        let schemes = sorted
-            .chunk_by(|a, b| a.scheme == b.scheme)
-            .map(scheme)
+        let by_case = cases.iter().map(of_case).collect();
+        let scheme = |case: &[Measurement]| case[0].outline().scheme;
+        cases.sort_by_key(|case| scheme(case));
+        let schemes = cases
+            .chunk_by(|a, b| scheme(a) == scheme(b))
+            .map(Group::new)
             .collect();
         Self {
             results,
-            incidents: results.scenario.as_ref().map(incidents).unwrap_or_default(),
             schemes,
-            cases,
+            cases: by_case,
         }
     }
 
     pub fn risk_limit(&self) -> Option<f64> {
         self.results.scenario.as_ref()?.risk_limit
+    }
+
+    /// Best first. It is empty unless there are attacks, and either several schemes or a risk limit.
+    pub fn ranking(&self) -> Vec<(&'a Standing, &Group<'a>)> {
+        let is_shown = self.schemes.len() > 1 || self.risk_limit().is_some();
+        let standings = self.results.ranking.iter().filter(|_| is_shown);
+        standings
+            .filter_map(|standing| Some((standing, self.schemes.get(standing.scheme)?)))
+            .collect()
     }
 
     /// How many combinations the sweep has.
@@ -64,12 +70,9 @@ impl<'a> Study<'a> {
     }
 
     pub fn rules(&self) -> usize {
-        self.results
-            .rows
-            .iter()
-            .map(|row| row.rule + 1)
-            .max()
-            .unwrap_or(0)
+        self.cases
+            .first()
+            .map_or(0, |case| case.outline().rules().len())
     }
 
     /// Such as "Rule 0: Hamming at most 0.4."
@@ -90,111 +93,102 @@ impl<'a> Study<'a> {
         });
         format!("Rule {rule}{}.", words.unwrap_or_default())
     }
-
-    /// The attack that got in most often under the rule then in force, and its incident.
-    pub fn strongest(&self, group: &Group<'a>) -> Option<(&Incident, &'a Row)> {
-        let each = self
-            .incidents
-            .iter()
-            .filter_map(|incident| Some((incident, group.strongest_in(incident)?)));
-        each.rev().max_by(|(_, a), (_, b)| by_danger(a, b))
-    }
 }
 
 impl<'a> Group<'a> {
-    pub fn scheme(&self) -> usize {
-        self.rows[0].scheme
+    fn new(cases: &[&'a [Measurement]]) -> Self {
+        let worse = |(a, b): (Incident<'a>, Incident<'a>)| {
+            if b.worst_share() > a.worst_share() {
+                b
+            } else {
+                a
+            }
+        };
+        let each = cases.iter().map(|case| Incident::all(case));
+        Self {
+            name: short_name(cases[0][0].outline()),
+            rows: cases.iter().flat_map(|case| case.iter()).collect(),
+            incidents: each
+                .reduce(|a, b| a.into_iter().zip(b).map(worse).collect())
+                .unwrap_or_default(),
+        }
     }
 
-    pub fn silos(&self) -> usize {
-        self.rows[0].silos
+    /// That of its first case.
+    pub fn outline(&self) -> &'a CaseOutline {
+        self.rows[0].outline()
     }
 
     /// Its rows of one kind that have trials, under one rule.
-    pub fn measured(
+    pub fn tried(
         &self,
         kind: Kind,
         rule: usize,
-    ) -> impl DoubleEndedIterator<Item = &'a Row> + '_ {
-        self.rows
-            .iter()
-            .copied()
-            .filter(move |row| row.kind == kind && row.rule == rule && row.trials > 0)
-    }
-
-    pub fn strongest_in(&self, incident: &Incident) -> Option<&'a Row> {
-        most_accepted(self.rows.iter().copied().filter(|row| incident.has(row)))
-    }
-
-    pub fn most_linkable(&self) -> Option<&'a Row> {
-        let links = self
+    ) -> impl DoubleEndedIterator<Item = Tried<'a>> + '_ {
+        let rows = self
             .rows
             .iter()
-            .filter_map(|&row| Some((row.linkability?, row)));
-        links.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row)
+            .filter(move |row| row.kind() == kind && row.rule == rule);
+        rows.filter_map(|&row| Some((row, row.rate()?)))
     }
 
-    /// The genuine trials with the highest FNMR.
-    pub fn worst_genuine(&self, rule: usize) -> Option<&'a Row> {
+    /// Of the incidents that were tried, the first of those that broke the most records.
+    pub fn worst_incident(&self) -> Option<&Incident<'a>> {
+        let tried = self
+            .incidents
+            .iter()
+            .filter(|incident| incident.broken.is_some());
+        tried
+            .rev()
+            .max_by(|a, b| a.worst_share().total_cmp(&b.worst_share()))
+    }
+
+    pub fn most_linkable(&self) -> Option<&'a LinkDetail> {
+        self.rows
+            .iter()
+            .filter_map(|row| row.link())
+            .max_by(|a, b| a.d_sys.total_cmp(&b.d_sys))
+    }
+
+    /// The genuine trials with the highest FNMR, and that FNMR.
+    pub fn worst_genuine(&self, rule: usize) -> Option<(Tried<'a>, f64)> {
         let decided = self
-            .measured(Kind::Genuine, rule)
-            .filter_map(|row| Some((row.fnmr?, row)));
-        decided
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, row)| row)
+            .tried(Kind::Genuine, rule)
+            .filter_map(|tried| Some((tried, tried.1.refused()?)));
+        decided.max_by(|a, b| a.1.total_cmp(&b.1))
     }
 }
 
 /// The row with the highest rate. Among equals it is the least certain, and then the first.
-pub fn most_accepted<'a>(rows: impl DoubleEndedIterator<Item = &'a Row>) -> Option<&'a Row> {
-    rows.rev().max_by(|a, b| by_danger(a, b))
-}
-
-fn by_danger(a: &Row, b: &Row) -> std::cmp::Ordering {
-    let key = |row: &Row| (row.rate, upper_bound(row));
-    key(a)
-        .partial_cmp(&key(b))
-        .unwrap_or(std::cmp::Ordering::Equal)
-}
-
-/// The interval's upper end, had every trial without a decision got in.
-pub fn upper_bound(row: &Row) -> f64 {
-    row.high.map_or(1.0, |high| {
-        (high + row.unavailable as f64 / row.trials as f64).min(1.0)
-    })
-}
-
-/// The 95% interval, in which a trial without a decision never counts in the system's favour.
-pub fn interval(row: &Row) -> Option<String> {
-    let is_users = matches!(row.kind, Kind::Genuine | Kind::Identify);
-    let high = if is_users {
-        row.high?
-    } else {
-        upper_bound(row)
-    };
-    Some(format!("{} to {}", percent(row.low?), percent(high)))
+pub fn most_accepted<'a>(rows: impl DoubleEndedIterator<Item = Tried<'a>>) -> Option<Tried<'a>> {
+    let by = |figure: fn(&Rate) -> f64, a: &Tried, b: &Tried| figure(a.1).total_cmp(&figure(b.1));
+    rows.rev()
+        .max_by(|a, b| by(Rate::share, a, b).then(by(|rate| rate.interval.high, a, b)))
 }
 
 /// The scheme's name without the field names that say nothing.
-fn short_name(row: &Row) -> String {
+fn short_name(case: &CaseOutline) -> String {
     let noise = ["division: ", "then: ", "code: ", "by: ", "()"];
     noise
         .iter()
-        .fold(one_line(&row.scheme_name), |name, noise| {
+        .fold(one_line(&case.scheme_name), |name, noise| {
             name.replace(noise, "")
         })
 }
 
-/// The name of each thing that a sweep can vary, and its value in a row.
-type Swept = (&'static str, fn(&Row) -> u64);
+/// The name of each thing that a sweep can vary, and its value in a case.
+type Swept = (&'static str, fn(&CaseOutline) -> u64);
 
-fn swept(rows: &[Row]) -> Vec<Swept> {
+fn swept(cases: &[&[Measurement]]) -> Vec<Swept> {
     let all: [Swept; 3] = [
-        ("seed", |row| row.seed),
-        ("population", |row| row.population as u64),
-        ("max_shift", |row| row.max_shift as u64),
+        ("seed", |case| case.seed),
+        ("population", |case| case.population as u64),
+        ("max_shift", |case| case.max_shift as u64),
     ];
-    all.into_iter()
-        .filter(|(_, value)| rows.iter().any(|row| value(row) != value(&rows[0])))
-        .collect()
+    let varies = |(_, value): &Swept| {
+        cases
+            .windows(2)
+            .any(|pair| value(pair[0][0].outline()) != value(pair[1][0].outline()))
+    };
+    all.into_iter().filter(varies).collect()
 }

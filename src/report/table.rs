@@ -2,32 +2,47 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 
-use super::ranking;
-use super::study::{Study, interval};
+use super::study::Study;
 use super::text::{count, one_line, percent, plural};
 use super::verdict::{Paragraph, verdict};
-use crate::scenario::{Basis, Kind, Results, Row};
+use super::{ranking, rates};
+use crate::scenario::{Basis, CaseOutline, Kind, Measurement, Results, Row};
+use crate::step::Role;
 
-type Cell = fn(&Row) -> Option<String>;
+type Cell = fn(&Measurement) -> Option<String>;
 
 /// A column is left out if it is empty in every row.
 const COLUMNS: [(&str, Cell); 10] = [
     ("label", |row| Some(one_line(&row.label))),
-    ("trials", |row| Some(count(row.trials))),
-    ("accepted", |row| row.rate.map(|_| count(row.accepted))),
-    ("no decision", |row| {
-        (row.unavailable > 0).then(|| count(row.unavailable))
+    ("trials", |row| {
+        let pairs = row.link().map(|link| link.linkage.mated.total());
+        Some(count(
+            row.rate().map(|rate| rate.trials).or(pairs).unwrap_or(0),
+        ))
     }),
-    ("rate", |row| Some(row.rate.map_or("n/a".into(), percent))),
-    ("95% interval", interval),
+    ("accepted", |row| Some(count(row.rate()?.accepted))),
+    ("no decision", |row| {
+        Some(row.rate()?.unavailable)
+            .filter(|&trials| trials > 0)
+            .map(count)
+    }),
+    ("rate", |row| Some(rates::accepted(row))),
+    ("95% interval", |row| {
+        Some(rates::interval(row.rate()?.interval))
+    }),
     ("published", |row| {
         row.published
-            .filter(|_| row.kind != Kind::Genuine)
+            .filter(|_| row.kind() != Kind::Genuine)
             .map(percent)
     }),
-    ("over Wolf", gain_over_wolf),
+    ("over Wolf", |row| {
+        Some(format!("{:+.1} points", 100.0 * row.gain_over_wolf()?))
+    }),
     ("mean score", |row| {
-        row.mean_score.map(|score| format!("{score:.3}"))
+        Some(format!(
+            "{:.3}",
+            row.threshold().and(row.rate()?.mean_score)?
+        ))
     }),
     ("", |row| Some(remarks(row).join(", "))),
 ];
@@ -43,25 +58,17 @@ pub fn table(results: &Results) -> String {
     } else {
         &results.title
     })];
-    let (swept, faulty) = (
-        results
-            .rows
-            .iter()
-            .any(|row| !row.is_beside(&results.rows[0])),
-        !results.faults.is_empty(),
-    );
-    for case in results
-        .rows
-        .chunk_by(|a, b| a.is_beside(b) && a.scheme == b.scheme)
-    {
-        let Row {
+    let (study, faulty) = (Study::new(results), !results.faults.is_empty());
+    let swept = study.combinations() > 1;
+    for case in &study.cases {
+        let CaseOutline {
             scheme,
             scheme_name,
             seed,
             population,
             max_shift,
             ..
-        } = &case[0];
+        } = case.outline();
         let sweep = if swept {
             format!(" (seed {seed}, population {population}, max_shift {max_shift})")
         } else {
@@ -71,8 +78,8 @@ pub fn table(results: &Results) -> String {
             "\nScheme {scheme}: {}{sweep}",
             one_line(scheme_name)
         ));
-        for rows in case.chunk_by(|a, b| a.rule == b.rule) {
-            lines.push(format!("  {}", rule(&rows[0])));
+        for rows in case.rows.chunk_by(|a, b| a.rule == b.rule) {
+            lines.push(format!("  {}", rule(rows)));
             lines.extend(
                 grid(rows, faulty)
                     .lines()
@@ -81,7 +88,6 @@ pub fn table(results: &Results) -> String {
         }
     }
     lines.push(String::new());
-    let study = Study::new(results);
     lines.extend(ranking::grid(&study).map(|grid| format!("Ranking\n{}\n", grid.for_terminal())));
     lines.extend(footnotes(results));
     lines.push(format!(
@@ -137,30 +143,33 @@ pub fn against_published<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<
     })
 }
 
-pub(super) fn rule(row: &Row) -> String {
+/// The rule of some rows of one case.
+pub(super) fn rule(rows: &[&Measurement]) -> String {
+    let (row, number) = (rows[0], rows[0].rule);
     let fmr = row
         .fmr
-        .map_or(String::new(), |fmr| format!(" (FMR {})", percent(fmr)));
-    match row.metric.zip(row.threshold) {
-        Some((metric, threshold)) => {
-            format!("Rule {}: {metric:?} at most {threshold}{fmr}", row.rule)
-        }
-        None => {
-            let key = row
-                .key_bits
-                .map_or("key".into(), |bits| format!("key of {bits} bits"));
-            let capacity = row.capacity_bits.map_or(String::new(), |bits| {
-                format!("; mean capacity {bits:.0} bits")
-            });
-            format!("Rule {}: the {key} is recovered{fmr}{capacity}", row.rule)
-        }
+        .map_or(String::new(), |fmr| format!(" (FMR {})", rates::fmr(fmr)));
+    if let Some(rule) = row.threshold() {
+        return format!(
+            "Rule {number}: {:?} at most {}{fmr}",
+            rule.metric, rule.threshold
+        );
     }
+    let capacity = rows.iter().find_map(|row| row.genuine()?.capacity_bits);
+    let capacity = capacity.map_or(String::new(), |bits| {
+        format!("; mean capacity {bits:.0} bits")
+    });
+    format!(
+        "Rule {number}: the key of {} bits is recovered{fmr}{capacity}",
+        row.outline().key_bits.unwrap_or(0)
+    )
 }
 
 /// The headings of the columns that these rows fill, and a line of cells for each row.
-pub(super) fn cells(rows: &[&Row], faulty: bool) -> (Vec<&'static str>, Vec<Vec<String>>) {
+pub(super) fn cells(rows: &[&Measurement], faulty: bool) -> (Vec<&'static str>, Vec<Vec<String>>) {
     let latency: (_, Cell) = ("p50 / p99 ms", |row| {
-        Some(format!("{} / {}", row.latency_p50_ms?, row.latency_p99_ms?))
+        let [median, _, nearly_all] = row.measured.traffic.latency_ms?;
+        Some(format!("{median} / {nearly_all}"))
     });
     let (figures, remarks) = COLUMNS.split_at(COLUMNS.len() - 1);
     let columns = figures
@@ -170,7 +179,7 @@ pub(super) fn cells(rows: &[&Row], faulty: bool) -> (Vec<&'static str>, Vec<Vec<
     let columns: Vec<_> = columns
         .filter(|(_, cell)| rows.iter().any(|row| cell(row).is_some()))
         .collect();
-    let line = |row: &&Row| {
+    let line = |row: &&Measurement| {
         columns
             .iter()
             .map(|(_, cell)| cell(row).unwrap_or_default())
@@ -182,8 +191,8 @@ pub(super) fn cells(rows: &[&Row], faulty: bool) -> (Vec<&'static str>, Vec<Vec<
     )
 }
 
-fn grid(rows: &[Row], faulty: bool) -> String {
-    let (headings, lines) = cells(&rows.iter().collect::<Vec<_>>(), faulty);
+fn grid(rows: &[&Measurement], faulty: bool) -> String {
+    let (headings, lines) = cells(rows, faulty);
     let (mut table, figures) = (Table::new(), headings.len() - 2);
     table
         .load_style(presets::NOTHING)
@@ -197,74 +206,90 @@ fn grid(rows: &[Row], faulty: bool) -> String {
     table.to_string()
 }
 
-/// Trials without a decision might all have got in.
-fn gain_over_wolf(row: &Row) -> Option<String> {
-    let points = 100.0 * row.gain_over_wolf?;
-    Some(match row.unavailable {
-        0 => format!("{points:+.1} points"),
-        _ if points > 0.0 => format!("at least {points:+.1} points"),
-        _ => "unknown".into(),
-    })
-}
-
-fn work(row: &Row) -> Option<String> {
-    let (bits, key_bits) = (row.work_bits?, row.key_bits?);
-    Some(match row.work_basis? {
-        Basis::Measured => format!("work {bits:.1} of {key_bits} bits"),
-        Basis::Extrapolated => format!("work {bits:.1} of {key_bits} bits (extrapolated)"),
-        Basis::AtLeast => format!("work at least {bits:.1} of {key_bits} bits"),
-    })
-}
-
-fn remarks(row: &Row) -> Vec<String> {
+fn remarks(row: &Measurement) -> Vec<String> {
     let published = |figure: Option<f64>| {
         figure.map_or(String::new(), |figure| {
             format!(" (published {})", percent(figure))
         })
     };
-    let is_attack = row.kind == Kind::Attack;
-    let remarks = [
-        row.reason.as_deref().map(one_line),
-        row.fnmr
+    let (genuine, link) = (row.genuine(), row.link());
+    let is_search = matches!(row.kind(), Kind::Identify | Kind::Trawl) && row.rate().is_some();
+    let first = [
+        row.measured
+            .reason
+            .as_ref()
+            .map(|reason| one_line(&reason.to_string())),
+        row.fnmr()
             .map(|fnmr| format!("FNMR {}{}", percent(fnmr), published(row.published))),
-        row.fnir
-            .zip(row.fpir)
+        row.search_errors()
             .map(|(fnir, fpir)| format!("FNIR {}, FPIR {}", percent(fnir), percent(fpir))),
-        matches!(row.kind, Kind::Identify | Kind::Trawl)
-            .then(|| format!("among {}", plural(row.records as u64, "record"))),
+        is_search.then(|| format!("among {}", plural(row.outline().records as u64, "record"))),
         row.fnmr_without_defences
             .map(|fnmr| format!("{} without defences", percent(fnmr))),
         row.eer
-            .filter(|_| row.kind == Kind::Impostor)
+            .filter(|_| row.kind() == Kind::Impostor)
             .map(|eer| format!("EER {}{}", percent(eer), published(row.published_eer))),
-        row.eyes_broken
-            .filter(|_| is_attack && row.unavailable < row.trials)
-            .map(|share| {
-                format!(
-                    "{:.0} of {} broken",
-                    share * row.eyes as f64,
-                    plural(row.eyes as u64, "eye")
-                )
-            }),
-        row.linkability
-            .zip(row.linkability_floor)
-            .map(|(d_sys, floor)| format!("linkability {d_sys:.2} ({floor:.2} by chance)")),
-        row.bits_used
+        link.map(|link| {
+            format!(
+                "linkability {:.2} ({:.2} by chance)",
+                link.d_sys, link.floor
+            )
+        }),
+        link.filter(|link| link.is_chosen)
+            .map(|link| format!("by {}", one_line(&link.method))),
+        genuine
+            .and_then(|genuine| genuine.bits_used)
             .map(|bits| format!("{} used", plural(bits.round() as u64, "bit"))),
-        row.queries_mean
-            .map(|queries| format!("{queries:.1} queries")),
-        row.over_capacity
+        genuine
+            .and_then(|genuine| genuine.over_capacity)
             .map(|share| format!("{} of pairs over capacity", percent(share))),
-        work(row),
-        row.queries_mean
-            .or(row.work_bits)
-            .and(row.bits_recovered)
-            .map(|share| format!("{} of bits right", percent(share))),
-        row.method
-            .as_deref()
-            .filter(|_| row.chosen)
-            .map(|method| format!("by {}", one_line(method))),
-        (row.left_out > 0).then(|| format!("{} left out", plural(row.left_out, "record"))),
     ];
-    remarks.into_iter().flatten().collect()
+    let left_out = row.measured.left_out;
+    let last = (left_out > 0).then(|| format!("{} left out", plural(left_out, "record")));
+    first
+        .into_iter()
+        .chain(attack_remarks(row).into_iter().flatten())
+        .chain([last])
+        .flatten()
+        .collect()
+}
+
+fn attack_remarks(row: &Measurement) -> Option<[Option<String>; 6]> {
+    let (attack, found) = (row.attack()?, row.broken()?);
+    let work = attack
+        .work_bits
+        .zip(row.outline().key_bits)
+        .map(|((bits, basis), key_bits)| match basis {
+            Basis::Measured => format!("work {bits:.1} of {key_bits} bits"),
+            Basis::Extrapolated => format!("work {bits:.1} of {key_bits} bits (extrapolated)"),
+            Basis::AtLeast => format!("work at least {bits:.1} of {key_bits} bits"),
+        });
+    let (queries, tells_of_records) = (
+        attack.queries_made(),
+        attack.role != Role::Sabotage && found.unknown < found.records,
+    );
+    let recovered = attack
+        .bits_recovered
+        .filter(|_| queries.is_some() || work.is_some());
+    let methods: Vec<&str> = attack
+        .methods
+        .iter()
+        .map(|name| name.full.as_str())
+        .collect();
+    Some([
+        tells_of_records.then(|| {
+            format!(
+                "{} of {} broken",
+                count(found.broken),
+                plural(found.records, "record")
+            )
+        }),
+        (attack.locked_out > 0)
+            .then(|| format!("{} locked out", plural(attack.locked_out, "attempt"))),
+        queries.map(|(mean, _)| format!("{mean:.1} queries")),
+        work,
+        recovered.map(|share| format!("{} of bits right", percent(share))),
+        (attack.role == Role::Strongest)
+            .then(|| format!("by {}", one_line(&methods.join(" and ")))),
+    ])
 }

@@ -2,9 +2,14 @@
 
 use super::figure::{Axis, Chart, Estimate, Figure, Series, Shape};
 use super::scores::{Panel, edge, outline, span};
-use super::study::{Group, Study, upper_bound};
+use super::situation;
+use super::study::{Group, Study};
 use super::text::one_line;
-use crate::scenario::{Kind, Row};
+use crate::ron_text::terse;
+use crate::scenario::{Incident, Kind};
+use crate::scheme::Design;
+use crate::step::Rate;
+use crate::world::Breach;
 
 /// The most curves in a chart, and charts of one kind.
 const MAX_SERIES: usize = 7;
@@ -57,7 +62,13 @@ fn charts(
 fn det(panels: &[Panel]) -> Vec<Figure> {
     let (mut series, mut most_trials) = (Vec::<(Series, usize)>::new(), [1, 1]);
     for panel in panels {
-        let first = |kind| panel.rows.iter().find(|row| row.kind == kind);
+        let first = |kind| {
+            panel
+                .rows
+                .iter()
+                .find(|(row, _)| row.kind() == kind)
+                .map(|&(_, rate)| rate)
+        };
         let Some((genuine, impostor)) = first(Kind::Genuine).zip(first(Kind::Impostor)) else {
             continue;
         };
@@ -102,7 +113,7 @@ fn det(panels: &[Panel]) -> Vec<Figure> {
 }
 
 /// The FMR and FNMR at every threshold at which either changes.
-fn trade_off(genuine: &Row, impostor: &Row) -> Vec<(f64, f64)> {
+fn trade_off(genuine: &Rate, impostor: &Rate) -> Vec<(f64, f64)> {
     let mated = genuine
         .histogram
         .occupied()
@@ -134,25 +145,35 @@ fn trade_off(genuine: &Row, impostor: &Row) -> Vec<(f64, f64)> {
 
 /// Schemes that differ only in their number of silos share a curve for each incident.
 fn silos(study: &Study) -> Vec<Figure> {
-    let number = regex_lite::Regex::new(r", silos: \d+").expect("the pattern is valid");
-    let mut curves: Vec<(String, Vec<Estimate>)> = Vec::new();
-    for incident in &study.incidents {
-        for scheme in &study.schemes {
-            let name = format!(
-                "{}: {}",
-                number.replace_all(&scheme.name, ""),
-                incident.name()
-            );
-            let at = curves
+    let designs = study
+        .results
+        .scenario
+        .iter()
+        .flat_map(|scenario| scenario.schemes.iter().cloned());
+    let mut families: Vec<(Design, String, Vec<&Group>)> = Vec::new();
+    for (mut design, scheme) in designs.zip(&study.schemes) {
+        let Some(split) = design.split_mut() else {
+            continue;
+        };
+        let division = terse(&split.division);
+        split.silos = 0;
+        match families.iter_mut().find(|(known, ..)| *known == design) {
+            Some((.., schemes)) => schemes.push(scheme),
+            None => families.push((design, division, vec![scheme])),
+        }
+    }
+    let mut curves = Vec::new();
+    for (_, division, schemes) in families {
+        for (at, incident) in schemes[0].incidents.iter().enumerate() {
+            let points = schemes
                 .iter()
-                .position(|(known, _)| *known == name)
-                .unwrap_or(curves.len());
-            curves.extend((at == curves.len()).then_some((name, Vec::new())));
-            curves[at].1.extend(
-                scheme
-                    .strongest_in(incident)
-                    .and_then(|row| estimate(scheme.silos(), row)),
+                .filter_map(|scheme| estimate(scheme.outline().silos, &scheme.incidents[at]));
+            let name = format!(
+                "{division}, as scheme {}: {}",
+                schemes[0].outline().scheme,
+                situation::name(incident)
             );
+            curves.push((name, points.collect()));
         }
     }
     risks(
@@ -165,19 +186,30 @@ fn silos(study: &Study) -> Vec<Figure> {
 
 fn leaked_silos(study: &Study) -> Vec<Figure> {
     let curve = |scheme: &Group| {
-        let incidents = study
-            .incidents
-            .iter()
-            .filter(|incident| incident.rule == study.incidents[0].rule);
-        let points = incidents.filter_map(|incident| {
-            estimate(
-                incident.leaked_silos(scheme.silos())?,
-                scheme.strongest_in(incident)?,
-            )
-        });
+        let is_plain_leak = |incident: &&Incident| {
+            let situation = incident.situation;
+            let Breach {
+                silos, named_silos, ..
+            } = situation.breach.clone();
+            situation.breach
+                == Breach {
+                    silos,
+                    named_silos,
+                    ..Breach::default()
+                }
+                && situation.rule == scheme.incidents[0].situation.rule
+                && situation.remedy.is_none()
+                && !(situation.is_tampering || incident.is_mixed())
+        };
+        let leaks = scheme.incidents.iter().filter(is_plain_leak);
+        let points =
+            leaks.filter_map(|incident| estimate(incident.situation.breach.silos, incident));
         (scheme.name.clone(), points.collect())
     };
-    let divided = study.schemes.iter().filter(|scheme| scheme.silos() > 1);
+    let divided = study
+        .schemes
+        .iter()
+        .filter(|scheme| scheme.outline().silos > 1);
     risks(
         "leaked-silos",
         "Silos leaked",
@@ -186,12 +218,13 @@ fn leaked_silos(study: &Study) -> Vec<Figure> {
     )
 }
 
-fn estimate(silos: usize, row: &Row) -> Option<Estimate> {
+fn estimate(silos: usize, incident: &Incident) -> Option<Estimate> {
+    let found = incident.broken?;
     Some(Estimate {
         at: silos as f64,
-        rate: row.rate?,
-        low: row.low?,
-        high: upper_bound(row),
+        rate: found.worst_share(),
+        low: found.interval.low,
+        high: found.interval.high,
     })
 }
 
@@ -218,7 +251,7 @@ fn risks(
     let axes = |_: &[Series]| {
         [
             Axis::counts(x_title, &counts),
-            Axis::logarithmic_from_zero("Strongest attack's success", least),
+            Axis::logarithmic_from_zero("Records broken", least),
         ]
     };
     charts(
@@ -232,25 +265,24 @@ fn risks(
 fn queries(study: &Study) -> Vec<Figure> {
     let mut series = Vec::new();
     for case in &study.cases {
-        for row in case
-            .rows
-            .iter()
-            .filter(|row| study.incidents.iter().any(|incident| incident.has(row)))
-        {
+        for &(row, attack) in case.incidents.iter().flat_map(|incident| &incident.attacks) {
+            let Some(rate) = row.rate() else { continue };
             let (mut points, mut successes) = (vec![(0.0, 0.0)], 0);
-            for &(queries, accepted) in &row.successes_by_queries {
+            for &(queries, hits) in &attack.queries {
                 let before = successes;
-                successes += accepted;
-                points.extend(
-                    [before, successes]
-                        .map(|so_far| (queries as f64, 100.0 * so_far as f64 / row.trials as f64)),
-                );
+                successes += hits.accepted;
+                points
+                    .extend([before, successes].map(|so_far| {
+                        (queries as f64, 100.0 * so_far as f64 / rate.trials as f64)
+                    }));
             }
             let name = format!("{}: {}", case.name, one_line(&row.label));
-            series.extend((points.len() > 1).then_some(Series {
-                name,
-                shape: Shape::Line(points),
-            }));
+            if points.len() > 1 {
+                series.push(Series {
+                    name,
+                    shape: Shape::Line(points),
+                });
+            }
         }
     }
     let axes = |series: &[Series]| {
@@ -276,8 +308,8 @@ fn queries(study: &Study) -> Vec<Figure> {
 fn links(study: &Study) -> Vec<Figure> {
     let mut drawn = Vec::new();
     let chart = |scheme: &Group| {
-        let row = scheme.most_linkable()?;
-        let (linkage, d_sys) = (row.linkage.as_ref()?, row.linkability?);
+        let link = scheme.most_linkable()?;
+        let (linkage, d_sys) = (&link.linkage, link.d_sys);
         if drawn.contains(&linkage.mated) {
             return None;
         }
@@ -313,7 +345,7 @@ fn links(study: &Study) -> Vec<Figure> {
                 series: series.into(),
                 marks: Vec::new(),
             }
-            .figure(format!("link-{}", row.scheme), &caption),
+            .figure(format!("link-{}", scheme.outline().scheme), &caption),
         )
     };
     study

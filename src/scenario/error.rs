@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::population::LoadError;
+use crate::world::Breakdown;
 
 /// Why a scenario gave no results. A failed expectation is not an error.
 #[derive(Debug, thiserror::Error)]
@@ -36,7 +37,7 @@ pub enum Error {
     Load(#[from] LoadError),
     /// A simulation could not finish: an actor died, or nothing could go on.
     #[error("the simulation broke down: {0}")]
-    Breakdown(String),
+    Breakdown(#[from] Breakdown),
 }
 
 impl Error {

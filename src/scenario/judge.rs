@@ -1,7 +1,7 @@
 //! Holding results against expectations.
 
-use super::language::terse;
-use super::{Check, Expectation, Figure, Finding, Row, Scenario, Violation};
+use super::{Check, Expectation, Figure, Finding, Kind, Row, Scenario, Violation};
+use crate::ron_text::terse;
 
 pub fn findings(
     scenario: &Scenario,
@@ -10,7 +10,9 @@ pub fn findings(
     digest: &str,
 ) -> Vec<Finding> {
     let finding = |expectation: &Expectation| {
-        let reason = judge(expectation, rows, violations, digest).err();
+        let reason = judge(expectation, rows, violations, digest)
+            .err()
+            .map(|unmet| unmet.to_string());
         Finding {
             expectation: terse(expectation),
             passed: reason.is_none(),
@@ -31,19 +33,15 @@ fn judge(
     rows: &[Row],
     violations: &[Violation],
     digest: &str,
-) -> Result<(), String> {
+) -> Result<(), Unmet> {
     match *expectation {
         Expectation::Digest(ref expected) if expected.eq_ignore_ascii_case(digest) => Ok(()),
-        Expectation::Digest(_) => Err(format!(
-            "the digest is {digest}; if the change is meant, `irisilo pin` records it"
-        )),
+        Expectation::Digest(_) => Err(Unmet::Digest(digest.into())),
         Expectation::Violation { of, scheme } => {
             let found = violations.iter().any(|found| {
                 found.check == of && scheme.is_none_or(|scheme| scheme == found.scheme)
             });
-            found
-                .then_some(())
-                .ok_or_else(|| "the checkers found no such violation".into())
+            found.then_some(()).ok_or(Unmet::NoViolation)
         }
         Expectation::Rate {
             ref label,
@@ -76,7 +74,10 @@ fn judge(
                 let other = others
                     .into_iter()
                     .find(|other| other.is_beside(row))
-                    .ok_or_else(|| format!("{to:?} met no trial"))?;
+                    .ok_or_else(|| Unmet::NoTrial {
+                        label: to.clone(),
+                        reason: None,
+                    })?;
                 bounded(
                     figure(row, of, allow_unavailable)? / figure(other, of, allow_unavailable)?,
                     at_least,
@@ -93,7 +94,7 @@ fn select<'a>(
     label: &str,
     scheme: Option<usize>,
     rule: Option<usize>,
-) -> Result<Vec<&'a Row>, String> {
+) -> Result<Vec<&'a Row>, Unmet> {
     let is_named = |row: &&Row| {
         row.label == label
             && scheme.is_none_or(|at| at == row.scheme)
@@ -102,28 +103,33 @@ fn select<'a>(
     let (with_trials, without): (Vec<&Row>, Vec<&Row>) =
         rows.iter().filter(is_named).partition(|row| row.trials > 0);
     if with_trials.is_empty() {
-        let reason = without
-            .iter()
-            .find_map(|row| row.reason.as_ref())
-            .map_or(String::new(), |reason| format!(": {reason}"));
-        return Err(format!("{label:?} met no trial{reason}"));
+        let reason = without.iter().find_map(|row| row.reason.clone());
+        return Err(Unmet::NoTrial {
+            label: label.into(),
+            reason,
+        });
     }
     Ok(with_trials)
 }
 
-fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, String> {
+fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, Unmet> {
     if row.unavailable > 0 && !allow_unavailable && of != Figure::Unavailable {
-        return Err(format!(
-            "{} of the trials got no decision {}; say `allow_unavailable: true` if they may",
-            row.unavailable,
-            whereabouts(row)
-        ));
+        return Err(Unmet::Undecided {
+            trials: row.unavailable,
+            row: row.into(),
+        });
     }
     let figure = match of {
+        // An outage must not make intruders look rare.
+        Figure::Rate if matches!(row.kind, Kind::Impostor | Kind::Attack | Kind::Trawl) => row
+            .rate
+            .map(|_| row.accepted as f64 / (row.trials - row.unavailable) as f64),
         Figure::Rate => row.rate,
         Figure::High => row.high,
         Figure::Low => row.low,
         Figure::EyesBroken => row.eyes_broken,
+        Figure::RecordsBroken => row.records_broken,
+        Figure::RecordsBrokenHigh => row.records_broken_high,
         Figure::Fpir => row.fpir,
         Figure::Eer => row.eer,
         Figure::Unavailable => Some(row.unavailable as f64 / row.trials as f64),
@@ -134,7 +140,11 @@ fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, String>
         Figure::WorkBits => row.work_bits,
         Figure::Queries => row.queries_max.map(|queries| queries as f64),
     };
-    figure.ok_or_else(|| format!("{:?} has no `{of:?}` {}", row.label, whereabouts(row)))
+    figure.ok_or_else(|| Unmet::NoFigure {
+        label: row.label.clone(),
+        figure: of,
+        row: row.into(),
+    })
 }
 
 /// Zero over zero is within no bounds.
@@ -143,21 +153,59 @@ fn bounded(
     at_least: Option<f64>,
     at_most: Option<f64>,
     row: &Row,
-) -> Result<(), String> {
+) -> Result<(), Unmet> {
     if (at_least.unwrap_or(0.0)..=at_most.unwrap_or(f64::INFINITY)).contains(&value) {
         return Ok(());
     }
-    let value = if value.is_nan() {
-        "0 over 0".into()
+    Err(if value.is_nan() {
+        Unmet::ZeroOverZero(row.into())
     } else {
-        (value as f32).to_string()
-    };
-    Err(format!("it is {value} {}", whereabouts(row)))
+        Unmet::OutOfBounds(value as f32, row.into())
+    })
 }
 
-fn whereabouts(row: &Row) -> String {
-    format!(
-        "for scheme {}, rule {}, seed {}",
-        row.scheme, row.rule, row.seed
-    )
+/// Why an expectation doesn't hold.
+#[derive(Debug, thiserror::Error)]
+enum Unmet {
+    #[error("the digest is {0}; if the change is meant, `irisilo pin` records it")]
+    Digest(String),
+    #[error("the checkers found no such violation")]
+    NoViolation,
+    #[error("{label:?} met no trial{}", reason.as_ref().map_or(String::new(), |reason| format!(": {reason}")))]
+    NoTrial {
+        label: String,
+        reason: Option<String>,
+    },
+    #[error(
+        "{trials} of the trials got no decision {row}; say `allow_unavailable: true` if they may"
+    )]
+    Undecided { trials: u64, row: WhichRow },
+    #[error("{label:?} has no `{figure:?}` {row}")]
+    NoFigure {
+        label: String,
+        figure: Figure,
+        row: WhichRow,
+    },
+    #[error("it is 0 over 0 {0}")]
+    ZeroOverZero(WhichRow),
+    #[error("it is {0} {1}")]
+    OutOfBounds(f32, WhichRow),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("for scheme {scheme}, rule {rule}, seed {seed}")]
+struct WhichRow {
+    scheme: usize,
+    rule: usize,
+    seed: u64,
+}
+
+impl From<&Row> for WhichRow {
+    fn from(row: &Row) -> Self {
+        Self {
+            scheme: row.scheme,
+            rule: row.rule,
+            seed: row.seed,
+        }
+    }
 }

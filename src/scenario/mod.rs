@@ -17,37 +17,39 @@
 mod error;
 mod execute;
 mod explore;
+mod incident;
 mod judge;
 mod language;
+mod measurement;
 mod outline;
 mod pin;
 mod plan;
+mod ranking;
 mod results;
 mod row;
-mod searches;
 mod source;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use error::Error;
-pub(crate) use execute::Unit;
 pub use explore::{Counterexample, Exploration, Failure, Search};
-pub(crate) use language::terse;
-pub use language::{
-    Expectation, Eyes, Figure, Kind, Published, Rule, RuleChoice, Scenario, Step, Sweep,
-};
-pub(crate) use outline::{Collector, DIGEST_FORMAT, Outline};
+pub(crate) use incident::Incident;
+pub use language::{Expectation, Eyes, Figure, Published, Scenario, Sweep};
+pub(crate) use measurement::{Fmr, Measurement};
+pub(crate) use outline::{CaseOutline, Collector, DIGEST_FORMAT, Outline, Unit};
 pub use plan::Plan;
+pub use ranking::{Risk, RiskBasis, Standing};
 pub use results::{Finding, Results, Violation};
-pub use row::Row;
+pub use row::{FmrBasis, Row};
 pub use source::{BuiltIn, built_ins, find};
 
-pub use crate::actors::{Actor, Lie};
 use crate::attack::Registry;
 use crate::population::Population;
-pub use crate::sim::Network;
-pub use crate::world::{Basis, Captures, Check, Event, GainMap, Sample, Store, Token, TraceFilter};
+pub use crate::protocol::Actor;
+use crate::ron_text::spelled_out;
+pub use crate::step::{Basis, Kind, Rule, Step};
+pub use crate::world::{Breakdown, Check, Event, TraceFilter};
 
 /// Told the name of a stage, how much of it is done, and its size. It may be called from any thread.
 pub type Progress = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
@@ -95,7 +97,8 @@ impl Scenario {
 
     /// Its own population, whatever it sweeps over.
     pub fn population(&self, options: &Options) -> Result<Population, Error> {
-        language::validate(self, &options.registry).map_err(|fault| self.origin.blame(fault))?;
+        language::validate(self, &options.registry)
+            .map_err(|mistake| self.origin.blame(mistake))?;
         Ok(
             plan::Source::open(&self.population, &self.origin.folder, options)?
                 .population(self.seed),
@@ -147,7 +150,7 @@ impl Scenario {
 
     /// The scenario with every default spelled out, and paths that hold from any folder.
     pub fn to_ron(&self) -> String {
-        language::spelled_out(&self.anchored()) + "\n"
+        spelled_out(&self.anchored()) + "\n"
     }
 
     fn anchored(&self) -> Self {

@@ -1,23 +1,26 @@
 //! All that is known of a run before its simulations, and the joining of their outcomes.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::execute::{InOrder, Unit, units};
-use super::language::{options, spelled_out};
-use super::{Error, Results, Scenario};
+use super::execute::Sorter;
+use super::{Error, Fmr, Results, Scenario};
+use crate::ron_text::{options, spelled_out};
 use crate::scheme;
 use crate::sim::Log;
+use crate::step::Outcome;
 use crate::template::Metric;
-use crate::world::{Outcome, SLICE, Setup};
+use crate::world::{Breakdown, SLICE};
 
 /// Rises whenever the same scenario is meant to give another digest.
-pub const DIGEST_FORMAT: u32 = 1;
+pub const DIGEST_FORMAT: u32 = 2;
 
 /// Shards of one run have equal outlines, and merging them needs nothing else.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     pub scenario: Scenario,
-    pub cases: Vec<Heading>,
+    pub cases: Vec<CaseOutline>,
     pub notes: Vec<String>,
     /// A fingerprint of each loaded population.
     pub inputs: Vec<u64>,
@@ -27,7 +30,7 @@ pub struct Outline {
 
 /// One scheme under one combination of the sweep.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Heading {
+pub struct CaseOutline {
     pub seed: u64,
     pub population: usize,
     pub max_shift: usize,
@@ -35,14 +38,21 @@ pub struct Heading {
     pub scheme_name: String,
     pub silos: usize,
     pub records: usize,
-    pub synthetic: bool,
-    /// Whether it has faults, under which one label's trials say nothing about another's.
-    pub faulty: bool,
-    /// Whether it gives scores, and not just keys.
-    pub scored: bool,
+    pub is_synthetic: bool,
+    /// If it binds a key, and so gives no scores.
     pub key_bits: Option<usize>,
-    pub rules: Vec<Threshold>,
-    pub labels: Vec<Label>,
+    /// For each kind of run that it has, the rules.
+    pub runs: BTreeMap<RunKind, Vec<Threshold>>,
+}
+
+/// A case's steps are played for its own rows, and again for each figure that is shown beside them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum RunKind {
+    Main,
+    /// With `Wolf` in place of every attack.
+    Wolves,
+    /// Without the scheme's defences.
+    Undefended,
 }
 
 /// A rule, once its threshold is known.
@@ -50,34 +60,28 @@ pub struct Heading {
 pub struct Threshold {
     pub metric: Metric,
     pub threshold: f64,
-    /// The share of `pairs` that passed in calibration, if there was one.
-    pub fmr: Option<f64>,
-    pub pairs: u64,
+    /// What calibration measured, if there was one.
+    pub fmr: Option<Fmr>,
     /// Whether the pairs were too few for the rate that was asked for.
-    pub too_few: bool,
+    pub had_too_few_pairs: bool,
 }
 
-/// What is known of one label in one case.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Label {
-    /// Why its attack doesn't apply.
-    pub reason: Option<String>,
-    pub methods: Vec<String>,
-    /// Whether `Strongest` picked them.
-    pub chosen: bool,
-    /// By rule.
-    pub fnmr_without_defences: Vec<f64>,
-    /// By rule.
-    pub wolf_rate: Vec<f64>,
+/// One simulation: a slice of one run of one case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unit {
+    /// Its place among all.
+    pub number: usize,
+    pub case: usize,
+    pub run: RunKind,
+    pub slice: usize,
 }
 
 /// Adds up the outcomes of all units, in their order, whatever order they come in.
 pub struct Collector {
     outline: Outline,
-    in_order: InOrder,
-    totals: Vec<Outcome>,
+    sorter: Sorter<(Unit, Outcome)>,
+    totals: Vec<BTreeMap<RunKind, Outcome>>,
     digest: Log,
-    added: usize,
 }
 
 impl Outline {
@@ -89,20 +93,26 @@ impl Outline {
         options().from_str(text).ok()
     }
 
-    pub fn units(&self) -> impl Iterator<Item = Unit> + '_ {
-        units(self.cases.iter().map(|case| case.records.div_ceil(SLICE)))
+    pub fn units(&self) -> impl Iterator<Item = Unit> + Send + '_ {
+        let all = self.cases.iter().enumerate().flat_map(|(case, outline)| {
+            let slices = 0..outline.records.div_ceil(SLICE);
+            outline
+                .runs
+                .keys()
+                .flat_map(move |&run| slices.clone().map(move |slice| (case, run, slice)))
+        });
+        all.enumerate().map(|(number, (case, run, slice))| Unit {
+            number,
+            case,
+            run,
+            slice,
+        })
     }
 }
 
-impl Heading {
-    pub fn describe(&mut self, setup: &Setup, labels: Vec<Label>) {
-        let scheme = &setup.charter.scheme;
-        (self.silos, self.records, self.labels) =
-            (scheme.terms().silos, setup.roster.len(), labels);
-        self.faulty = setup.one_by_one;
-        (self.synthetic, self.scored) =
-            (setup.population.is_synthetic(), scheme.binding().is_none());
-        self.key_bits = scheme.binding().map(scheme::Bind::key_bits);
+impl CaseOutline {
+    pub fn rules(&self) -> &[Threshold] {
+        &self.runs[&RunKind::Main]
     }
 }
 
@@ -120,29 +130,27 @@ impl Collector {
         let mut digest = Log::default();
         digest.record((DIGEST_FORMAT, SLICE));
         Self {
-            totals: vec![Outcome::default(); outline.cases.len()],
+            totals: vec![BTreeMap::new(); outline.cases.len()],
             outline,
-            in_order: InOrder::default(),
+            sorter: Sorter::default(),
             digest,
-            added: 0,
         }
     }
 
     pub fn add(&mut self, unit: Unit, outcome: Outcome) {
-        for (unit, outcome) in self.in_order.push(unit, outcome) {
-            self.digest.record((unit.case, outcome.digest));
-            self.totals[unit.case].merge(outcome);
-            self.added += 1;
+        for (unit, outcome) in self.sorter.push(unit.number, (unit, outcome)) {
+            self.digest.record((unit.case, outcome.observed.digest));
+            self.totals[unit.case]
+                .entry(unit.run)
+                .or_default()
+                .merge(outcome);
         }
     }
 
     pub fn finish(self) -> Result<Results, Error> {
-        let expected = self.outline.units().count();
-        if self.added < expected {
-            return Err(Error::Breakdown(format!(
-                "only {} of {expected} simulations finished",
-                self.added
-            )));
+        let (finished, expected) = (self.sorter.given(), self.outline.units().count());
+        if finished < expected {
+            return Err(Breakdown::Incomplete { finished, expected }.into());
         }
         Ok(Results::new(
             self.outline,

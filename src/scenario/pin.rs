@@ -1,7 +1,7 @@
 //! Writing a digest into a scenario's text, and leaving the rest as it was typed.
 
-use super::language::Place;
 use super::{Expectation, Scenario};
+use crate::mistake::Place;
 
 impl Scenario {
     /// The text that it was read from, with a `Digest` expectation added or brought up to date.

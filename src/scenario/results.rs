@@ -1,13 +1,12 @@
 //! What a run gave.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::outline::{Heading, Outline};
-use super::row::{Row, rows_of};
-use super::{Check, Event, Scenario, judge, searches};
-use crate::world::Outcome;
+use super::outline::{CaseOutline, Outline, RunKind};
+use super::{Check, Event, Fmr, Measurement, Row, Scenario, Standing, judge, ranking};
+use crate::step::{Outcome, Reason};
 
 /// What a run gave. As JSON it holds nothing that varies between runs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +24,9 @@ pub struct Results {
     pub passed: bool,
     /// One for each case, rule and label.
     pub rows: Vec<Row>,
+    /// The schemes, best first. It is empty if there is no attack.
+    #[serde(default)]
+    pub ranking: Vec<Standing>,
     /// One for each expectation.
     pub expectations: Vec<Finding>,
     /// What the checkers found.
@@ -37,7 +39,10 @@ pub struct Results {
     pub notes: Vec<String>,
     /// The first events about the first record of the first scheme.
     #[serde(skip)]
-    pub story: Vec<Event>,
+    pub(crate) story: Vec<Event>,
+    /// What the rows are made from.
+    #[serde(skip)]
+    pub(crate) measurements: Vec<Measurement>,
     /// The scenario that was run.
     #[serde(skip)]
     pub scenario: Option<Scenario>,
@@ -70,43 +75,63 @@ pub struct Violation {
 }
 
 impl Results {
-    pub(super) fn new(outline: Outline, mut totals: Vec<Outcome>, digest: String) -> Self {
+    pub(super) fn new(
+        outline: Outline,
+        totals: Vec<BTreeMap<RunKind, Outcome>>,
+        digest: String,
+    ) -> Self {
         let Outline {
             scenario,
             cases,
             mut notes,
             ..
         } = outline;
-        let (mut rows, mut violations, mut faults) = (Vec::new(), Vec::new(), BTreeMap::new());
-        let labels = scenario.labels();
-        for (heading, total) in cases.iter().zip(&mut totals) {
-            let rules: Vec<_> = heading.rules.iter().map(|rule| rule.rule()).collect();
-            total
-                .ledgers
-                .iter_mut()
-                .zip(&labels)
-                .for_each(|(ledger, (_, kind))| searches::finish(ledger, *kind, &rules));
-            rows.extend(
-                (0..heading.rules.len())
-                    .flat_map(|rule| rows_of(&scenario, &labels, heading, total, rule)),
+        let (mut measurements, mut rows, mut violations) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut faults, mut events, mut story) = (BTreeMap::new(), 0, None);
+        let mut idle_steps = IdleSteps::new();
+        for (case, mut runs) in cases.into_iter().zip(totals) {
+            let (scheme, of_case) = (
+                case.scheme,
+                Measurement::all(&scenario, case.clone(), &runs),
             );
-            notes.extend(notes_on(heading, total));
-            total
-                .faults
-                .iter()
-                .for_each(|(fault, count)| *faults.entry(fault.clone()).or_default() += count);
-            violations.extend(total.violations.iter().map(|(&check, (count, first))| {
-                let expected = judge::expects(&scenario, check, heading.scheme);
-                Violation {
+            let capacity_bits = of_case.iter().find_map(|row| row.genuine()?.capacity_bits);
+            rows.extend(of_case.iter().map(|row| Row::new(row, capacity_bits)));
+            events += runs.values().map(|run| run.observed.events).sum::<u64>();
+            let Outcome {
+                observed,
+                idle_steps: idle,
+                ..
+            } = runs.remove(&RunKind::Main).unwrap_or_default();
+            notes.extend(notes_on(&case, &of_case, observed.failed_enrolments));
+            measurements.extend(of_case);
+            for (step, reason) in idle {
+                idle_steps
+                    .entry(step)
+                    .or_insert((reason, BTreeSet::new()))
+                    .1
+                    .insert(scheme);
+            }
+            for (fault, count) in observed.faults {
+                *faults.entry(fault).or_default() += count;
+            }
+            for (check, (count, first)) in observed.violations {
+                let expected = judge::expects(&scenario, check, scheme);
+                violations.push(Violation {
                     check,
-                    scheme: heading.scheme,
-                    count: *count,
-                    first: first.clone(),
+                    scheme,
+                    count,
+                    first,
                     expected,
-                }
-            }));
+                });
+            }
+            story.get_or_insert(observed.story);
         }
-        let mut seen = std::collections::BTreeSet::new();
+        notes.extend(
+            idle_steps
+                .iter()
+                .map(|(step, (reason, schemes))| idle_note(step, reason, schemes)),
+        );
+        let mut seen = BTreeSet::new();
         notes.retain(|note| seen.insert(note.clone()));
         let expectations = judge::findings(&scenario, &rows, &violations, &digest);
         Self {
@@ -117,16 +142,14 @@ impl Results {
             passed: expectations.iter().all(|finding| finding.passed)
                 && violations.iter().all(|violation| violation.expected),
             rows,
+            ranking: ranking::rank(&measurements, scenario.risk_limit),
+            measurements,
             expectations,
             violations,
             faults,
-            events: totals.iter().map(|total| total.events).sum(),
+            events,
             notes,
-            story: totals
-                .into_iter()
-                .next()
-                .map(|total| total.story)
-                .unwrap_or_default(),
+            story: story.unwrap_or_default(),
             scenario: Some(scenario),
         }
     }
@@ -139,31 +162,35 @@ impl Results {
     }
 }
 
-fn notes_on(heading: &Heading, total: &Outcome) -> Vec<String> {
-    let too_few = heading
-        .rules
-        .iter()
-        .enumerate()
-        .filter(|(_, rule)| rule.too_few);
-    let mut notes: Vec<String> = too_few
-        .map(|(at, rule)| {
-            format!(
-                "Rule {at} was set on only {} impostor pairs, too few to fix its rate well.",
-                rule.pairs
-            )
-        })
-        .collect();
-    let damage = total.ledgers.iter().filter_map(|ledger| ledger.keys.damage);
-    notes.extend(damage.map(|cause| {
-        format!(
-            "Scheme {}: the tally refused some trials because {cause}.",
-            heading.scheme
-        )
-    }));
-    if total.failed_enrolments > 0 {
+/// For each step without a row that could not act: why, and under which schemes.
+type IdleSteps = BTreeMap<String, (Reason, BTreeSet<usize>)>;
+
+fn idle_note(step: &str, reason: &Reason, schemes: &BTreeSet<usize>) -> String {
+    let plural = if schemes.len() > 1 { "s" } else { "" };
+    let schemes: Vec<String> = schemes.iter().map(usize::to_string).collect();
+    format!(
+        "{step} did nothing under scheme{plural} {}: {reason}.",
+        schemes.join(", ")
+    )
+}
+
+fn notes_on(case: &CaseOutline, rows: &[Measurement], failed_enrolments: u64) -> Vec<String> {
+    let (mut notes, scheme) = (Vec::new(), case.scheme);
+    for (at, rule) in case.rules().iter().enumerate() {
+        if let Some(Fmr { pairs, .. }) = rule.fmr.filter(|_| rule.had_too_few_pairs) {
+            notes.push(format!(
+                "Rule {at} was set on only {pairs} impostor pairs, too few to fix its rate well."
+            ));
+        }
+    }
+    for cause in rows.iter().filter_map(|row| row.measured.damage) {
         notes.push(format!(
-            "Scheme {}: {} enrolments or replacements were not acknowledged.",
-            heading.scheme, total.failed_enrolments
+            "Scheme {scheme}: the tally refused some trials because {cause}."
+        ));
+    }
+    if failed_enrolments > 0 {
+        notes.push(format!(
+            "Scheme {scheme}: {failed_enrolments} enrolments or replacements were not acknowledged."
         ));
     }
     notes

@@ -1,17 +1,10 @@
-//! One row of results, from the counts that simulations left.
+//! A measurement, flattened for JSON, CSV and expectations.
 
 use serde::{Deserialize, Serialize};
 
-use super::outline::Heading;
-use super::{GainMap, Kind, Sample, Scenario};
-use crate::random::stream;
-use crate::sim::MS;
-use crate::stats::{Histogram, Linkage, equal_error_rate};
+use super::{Basis, Kind, Measurement};
+use crate::step::Role;
 use crate::template::Metric;
-use crate::world::{Basis, Ledger, Outcome};
-
-pub(super) const UNLINKABLE: &str = "linking needs two leaked enrolments of each of several eyes; \
-     put a `Leak`, a `Replace()` and another `Leak` before it";
 
 /// The trials of one label, for one scheme and rule. `docs/results.md` defines each field. What doesn't apply is `None`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -71,214 +64,134 @@ pub struct Row {
     pub bytes_stored: Option<f64>,
     pub published: Option<f64>,
     pub published_eer: Option<f64>,
-    /// The scores.
-    #[serde(skip)]
-    pub histogram: Histogram,
-    /// For a link: the distances of its best method.
-    #[serde(skip)]
-    pub linkage: Option<Linkage>,
-    /// For an adaptive attack under the rule in force: queries made, and the trials that then got in.
-    #[serde(skip)]
-    pub successes_by_queries: Vec<(u64, u64)>,
-    /// One attack on the first record. For loaded eyes, only if the options allow it.
-    #[serde(skip)]
-    pub sample: Option<Sample>,
-    /// How the first record was refined. For loaded eyes, only if the options allow it.
-    #[serde(skip)]
-    pub gain_map: Option<GainMap>,
+    #[serde(default)]
+    pub records_broken: Option<f64>,
+    #[serde(default)]
+    pub records_broken_low: Option<f64>,
+    #[serde(default)]
+    pub records_broken_high: Option<f64>,
+    #[serde(default)]
+    pub locked_out: u64,
+    #[serde(default)]
+    pub fmr_basis: Option<FmrBasis>,
+    #[serde(default)]
+    pub fmr_pairs: Option<u64>,
+}
+
+/// What kind of figure a row's `fmr` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FmrBasis {
+    /// The share of the pairs that passed.
+    Counted,
+    /// No pair passed, and this is the upper end of the 95% interval.
+    AtMost,
 }
 
 impl Row {
-    /// Its trials are the mated pairs. The first of equal methods is the simplest.
-    fn take_best_link(&mut self, ledger: &Ledger) {
-        let scored = ledger
-            .links
-            .iter()
-            .filter_map(|link| Some((link.1.d_sys()?, link)));
-        let Some((d_sys, (method, linkage))) = scored.rev().max_by(|a, b| a.0.total_cmp(&b.0))
-        else {
-            return;
-        };
-        let all: Vec<&Linkage> = ledger.links.iter().map(|(_, linkage)| linkage).collect();
-        self.linkability_floor =
-            Linkage::floor(&all, &mut stream(self.seed, "shuffled labels", &[]));
-        (self.linkability, self.method, self.reason) = (Some(d_sys), Some(method.clone()), None);
-        (self.trials, self.eyes) = (linkage.mated.total(), ledger.linked_eyes.len());
-        self.linkage = Some(linkage.clone());
-    }
-
     /// Whether two rows come from the same combination of the sweep.
     pub fn is_beside(&self, other: &Self) -> bool {
         (self.seed, self.population, self.max_shift)
             == (other.seed, other.population, other.max_shift)
     }
-}
 
-pub(super) fn rows_of(
-    scenario: &Scenario,
-    labels: &[(String, Kind)],
-    heading: &Heading,
-    total: &Outcome,
-    rule: usize,
-) -> Vec<Row> {
-    let mut rows: Vec<Row> = labels
-        .iter()
-        .enumerate()
-        .map(|(at, label)| row(label, at, heading, total, rule))
-        .collect();
-    for ((row, ledger), about) in rows.iter_mut().zip(&total.ledgers).zip(&heading.labels) {
-        if row.kind == Kind::Link {
-            row.reason = about.reason.clone().or_else(|| Some(UNLINKABLE.into()));
-            row.take_best_link(ledger);
+    /// `capacity_bits` is that of the case's genuine pairs.
+    pub(super) fn new(row: &Measurement, capacity_bits: Option<f64>) -> Self {
+        let (case, rate, traffic) = (row.outline(), row.rate(), row.measured.traffic);
+        let (genuine, attack, link, broken) =
+            (row.genuine(), row.attack(), row.link(), row.broken());
+        // An intruder's trials that all got no decision show nothing, not a rate of 0.
+        let shown = rate.filter(|rate| rate.decided() > 0 || !row.is_of_intruders());
+        let broken_shown = broken.filter(|_| shown.is_some());
+        let methods: Vec<&str> = row
+            .methods()
+            .iter()
+            .map(|name| name.full.as_str())
+            .collect();
+        let (queries_mean, queries_max) = attack.and_then(|attack| attack.queries_made()).unzip();
+        let (work_bits, work_basis) = attack.and_then(|attack| attack.work_bits).unzip();
+        let (fnir, fpir) = row.search_errors().unzip();
+        let latency = |at: usize| traffic.latency_ms.map(|times| times[at]);
+        Self {
+            scheme: case.scheme,
+            scheme_name: case.scheme_name.clone(),
+            rule: row.rule,
+            metric: row.threshold().map(|rule| rule.metric),
+            threshold: row.threshold().map(|rule| rule.threshold),
+            label: row.label.clone(),
+            trials: rate
+                .map(|rate| rate.trials)
+                .or(link.map(|link| link.linkage.mated.total()))
+                .unwrap_or(0),
+            accepted: rate.map_or(0, |rate| rate.accepted),
+            unavailable: rate.map_or(0, |rate| rate.unavailable),
+            rate: shown.map(|rate| rate.share()),
+            low: rate.map(|rate| rate.interval.low),
+            high: rate.map(|rate| rate.interval.high),
+            mean_score: row.threshold().and(rate).and_then(|rate| rate.mean_score),
+            kind: row.kind(),
+            method: link
+                .map(|link| link.method.clone())
+                .or((!methods.is_empty()).then(|| methods.join(" and "))),
+            chosen: attack.is_some_and(|attack| attack.role == Role::Strongest)
+                || link.is_some_and(|link| link.is_chosen),
+            reason: row.measured.reason.as_ref().map(ToString::to_string),
+            seed: case.seed,
+            population: case.population,
+            max_shift: case.max_shift,
+            silos: case.silos,
+            records: case.records,
+            eyes: rate
+                .map(|rate| rate.eyes)
+                .or(link.map(|link| link.eyes))
+                .unwrap_or(0),
+            left_out: row.measured.left_out,
+            eyes_broken: match row.kind() {
+                Kind::Impostor => shown.map(|rate| rate.eyes_accepting as f64 / rate.eyes as f64),
+                _ => broken_shown.map(|found| found.eyes_broken as f64 / found.eyes as f64),
+            },
+            fmr: row.fmr.map(|fmr| fmr.rate),
+            fnmr: row.fnmr(),
+            eer: row.eer,
+            fpir,
+            fnir,
+            fnmr_without_defences: row.fnmr_without_defences,
+            wolf_rate: row.wolf.map(|wolf| wolf.rate),
+            gain_over_wolf: row.gain_over_wolf(),
+            bits_known: attack.and_then(|attack| attack.bits_known),
+            bits_recovered: attack.and_then(|attack| attack.bits_recovered),
+            bits_used: genuine.and_then(|genuine| genuine.bits_used),
+            linkability: link.map(|link| link.d_sys),
+            linkability_floor: link.map(|link| link.floor),
+            key_bits: case.key_bits,
+            capacity_bits: genuine
+                .and_then(|genuine| genuine.capacity_bits)
+                .or(capacity_bits),
+            over_capacity: genuine.and_then(|genuine| genuine.over_capacity),
+            work_bits,
+            work_basis,
+            queries_mean,
+            queries_max,
+            latency_p50_ms: latency(0),
+            latency_p95_ms: latency(1),
+            latency_p99_ms: latency(2),
+            messages_per_trial: traffic.messages,
+            bytes_per_trial: traffic.bytes,
+            bytes_stored: row.case.bytes_stored,
+            published: row.published,
+            published_eer: row.published_eer,
+            records_broken: broken_shown.map(|found| found.share()),
+            records_broken_low: broken.map(|found| found.interval.low),
+            records_broken_high: broken.map(|found| found.interval.high),
+            locked_out: attack.map_or(0, |attack| attack.locked_out),
+            fmr_basis: row.fmr.map(|fmr| {
+                if fmr.is_bound {
+                    FmrBasis::AtMost
+                } else {
+                    FmrBasis::Counted
+                }
+            }),
+            fmr_pairs: row.fmr.map(|fmr| fmr.pairs),
         }
     }
-    let first = |kind| {
-        rows.iter()
-            .find(|row| row.kind == kind && row.trials > 0 && !heading.faulty)
-            .map(|row| (row.rate, row.histogram.clone()))
-    };
-    let (genuine, impostor) = (first(Kind::Genuine), first(Kind::Impostor));
-    for row in &mut rows {
-        row.fmr = if row.kind == Kind::Impostor && !heading.faulty {
-            row.rate
-        } else {
-            row.fmr.or(impostor.as_ref().and_then(|(rate, _)| *rate))
-        };
-        row.eer = match (row.kind, &genuine, &impostor) {
-            (Kind::Genuine, _, Some((_, impostor))) if heading.scored => {
-                equal_error_rate(&row.histogram, impostor)
-            }
-            (Kind::Impostor, Some((_, genuine)), _) if heading.scored => {
-                equal_error_rate(genuine, &row.histogram)
-            }
-            _ => None,
-        };
-        if let Some(published) = scenario
-            .published
-            .iter()
-            .find(|published| published.label == row.label && published.scheme == row.scheme)
-        {
-            (row.published, row.published_eer) = (
-                published.rates.get(rule).copied(),
-                published.eers.get(rule).copied(),
-            );
-        }
-    }
-    rows
-}
-
-fn row(
-    &(ref label, kind): &(String, Kind),
-    at: usize,
-    heading: &Heading,
-    total: &Outcome,
-    rule: usize,
-) -> Row {
-    let (ledger, about, threshold) = (&total.ledgers[at], &heading.labels[at], heading.rules[rule]);
-    let column = &ledger.by_rule[rule];
-    let (hits, interval) = (column.eyes.total(), column.eyes.interval());
-    let share = |count: u64| (hits.trials > 0).then(|| count as f64 / hits.trials as f64);
-    let wolf_rate = about.wolf_rate.get(rule).copied();
-    let decided = hits.trials - ledger.unavailable;
-    let missed = (decided > 0).then(|| (decided - hits.accepted) as f64 / decided as f64);
-    let queries_max = ledger
-        .queries
-        .keys()
-        .next_back()
-        .copied()
-        .filter(|&most| most > 0);
-    let queries = ledger
-        .queries
-        .iter()
-        .map(|(queries, hits)| queries * hits.trials)
-        .sum();
-    let mut methods = about.methods.clone();
-    methods.dedup();
-    Row {
-        scheme: heading.scheme,
-        scheme_name: heading.scheme_name.clone(),
-        rule,
-        metric: heading.scored.then_some(threshold.metric),
-        threshold: heading.scored.then_some(threshold.threshold),
-        label: label.clone(),
-        trials: hits.trials,
-        accepted: hits.accepted,
-        unavailable: ledger.unavailable,
-        rate: share(hits.accepted),
-        low: interval.map(|interval| interval.low),
-        high: interval.map(|interval| interval.high),
-        mean_score: column.score.get().filter(|_| heading.scored),
-        kind,
-        method: (!methods.is_empty()).then(|| methods.join(" and ")),
-        chosen: about.chosen,
-        reason: (hits.trials == 0).then(|| {
-            about
-                .reason
-                .clone()
-                .unwrap_or_else(|| "the population has no captures for such trials".into())
-        }),
-        seed: heading.seed,
-        population: heading.population,
-        max_shift: heading.max_shift,
-        silos: heading.silos,
-        records: heading.records,
-        eyes: column.eyes.eyes(),
-        left_out: ledger.left_out,
-        eyes_broken: (matches!(kind, Kind::Impostor | Kind::Attack) && hits.trials > 0)
-            .then(|| column.eyes.eyes_accepting() as f64 / column.eyes.eyes() as f64),
-        fmr: threshold.fmr,
-        fnmr: missed.filter(|_| kind == Kind::Genuine),
-        eer: None,
-        fpir: share(column.false_positives).filter(|_| kind == Kind::Identify),
-        fnir: missed.filter(|_| kind == Kind::Identify),
-        fnmr_without_defences: about.fnmr_without_defences.get(rule).copied(),
-        wolf_rate,
-        gain_over_wolf: share(hits.accepted)
-            .zip(wolf_rate)
-            .map(|(rate, wolf)| rate - wolf),
-        bits_known: ledger.bits_known.get(),
-        bits_recovered: ledger.bits_recovered.get(),
-        bits_used: ledger.bits_used.get(),
-        gain_map: ledger.gain_map.clone(),
-        linkability: None,
-        linkability_floor: None,
-        linkage: None,
-        key_bits: heading.key_bits,
-        capacity_bits: [ledger]
-            .into_iter()
-            .chain(&total.ledgers)
-            .find_map(|ledger| ledger.keys.capacity_bits.get()),
-        over_capacity: ledger.keys.over_capacity.get(),
-        work_bits: ledger.keys.work_bits().map(|(bits, _)| bits),
-        work_basis: ledger.keys.work_bits().map(|(_, basis)| basis),
-        queries_mean: queries_max.and(share(queries)),
-        queries_max,
-        latency_p50_ms: latency_ms(ledger, 0.5),
-        latency_p95_ms: latency_ms(ledger, 0.95),
-        latency_p99_ms: latency_ms(ledger, 0.99),
-        messages_per_trial: ledger.messages.get(),
-        bytes_per_trial: ledger.bytes.get(),
-        bytes_stored: total.bytes_stored.get(),
-        published: None,
-        published_eer: None,
-        histogram: column.histogram.clone(),
-        successes_by_queries: ledger
-            .queries
-            .iter()
-            .filter(|_| queries_max.is_some())
-            .map(|(&queries, hits)| (queries, hits.accepted))
-            .collect(),
-        sample: ledger.sample.clone(),
-    }
-}
-
-/// The least time within which this share of the decided trials were decided.
-fn latency_ms(ledger: &Ledger, share: f64) -> Option<f64> {
-    let (all, mut so_far) = (ledger.latencies.values().sum::<u64>(), 0);
-    let mut times = ledger.latencies.iter();
-    let reached = times.find(|&(_, trials)| {
-        so_far += trials;
-        so_far as f64 >= share * all as f64
-    });
-    reached.map(|(&time, _)| time as f64 / MS as f64)
 }

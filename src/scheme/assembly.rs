@@ -1,10 +1,8 @@
 //! From a design to a scheme, refusing compositions that make no sense.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Bind, Defences, Distort, Refine, Scheme, Seal, Storage};
+use super::{Bind, Defences, DesignError, Distort, Refine, Scheme, Seal, Storage};
 use crate::population::PublicEyes;
 use crate::template::Geometry;
 
@@ -12,7 +10,7 @@ use crate::template::Geometry;
 pub trait Assemble {
     /// Adds this design's part, then hands over to its `then` or ends with [`Assembly::store`].
     /// The error says what is wrong and how to mend it.
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String>;
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError>;
 
     /// Whether it, or its `then`, is tuned on public eyes.
     fn learns(&self) -> bool {
@@ -97,22 +95,6 @@ impl Layers {
     }
 }
 
-/// Checks one of a design's fields.
-pub(super) fn within<T: PartialOrd + Display>(
-    field: &str,
-    value: T,
-    range: RangeInclusive<T>,
-) -> Result<(), String> {
-    let cause = || {
-        format!(
-            "`{field}` is {value}, but here must be from {} to {}",
-            range.start(),
-            range.end()
-        )
-    };
-    range.contains(&value).then_some(()).ok_or_else(cause)
-}
-
 impl Assembly {
     /// Starts with no layers.
     pub fn new(setting: Setting) -> Self {
@@ -147,13 +129,12 @@ impl Assembly {
     }
 
     /// Refuses a part that reads filter responses, if the captures have none.
-    pub fn needs_responses(&self, name: &str) -> Result<(), String> {
-        self.setting.has_responses.then_some(()).ok_or_else(|| {
-            format!(
-                "`{name}` reads the filter responses behind the bits, and these templates have none; \
-                 use eye images, or an .npz file with a `response` array, as `irisilo encode` writes"
-            )
-        })
+    pub fn needs_responses(&self, name: &'static str) -> Result<(), DesignError> {
+        if self.setting.has_responses {
+            Ok(())
+        } else {
+            Err(DesignError::NoResponses(name))
+        }
     }
 
     /// Whether a layer needs the stored template in one piece at the tally.
@@ -167,62 +148,62 @@ impl Assembly {
     }
 
     /// Adds a layer that improves the reference.
-    pub fn refine(mut self, name: &'static str, layer: impl Refine) -> Result<Self, String> {
+    pub fn refine(mut self, name: &'static str, layer: impl Refine) -> Result<Self, DesignError> {
         self.follow(name, Rank::Refine)?;
         let (needed, fewest) = (layer.captures(), self.setting.fewest_captures);
         if needed > fewest {
-            return Err(format!(
-                "`{name}` trains on {needed} captures, but an eye has only {fewest}; \
-                 train on fewer, or use a population with more"
-            ));
+            return Err(DesignError::TooFewCaptures {
+                layer: name,
+                needed,
+                fewest,
+            });
         }
         self.layers.refine = Some(Arc::new(layer));
         Ok(self)
     }
 
     /// Adds a layer that rewrites reference and probe under a token.
-    pub fn distort(mut self, name: &'static str, layer: impl Distort) -> Result<Self, String> {
+    pub fn distort(mut self, name: &'static str, layer: impl Distort) -> Result<Self, DesignError> {
         self.follow(name, Rank::Distort)?;
         self.layers.distort = Some(Arc::new(layer));
         Ok(self)
     }
 
     /// Adds a layer that binds a key.
-    pub fn bind(mut self, name: &'static str, layer: impl Bind) -> Result<Self, String> {
+    pub fn bind(mut self, name: &'static str, layer: impl Bind) -> Result<Self, DesignError> {
         self.follow(name, Rank::Bind)?;
         self.layers.bind = Some(Arc::new(layer));
         Ok(self)
     }
 
     /// Adds a layer that the tally takes off before it matches.
-    pub fn seal(mut self, name: &'static str, layer: impl Seal) -> Result<Self, String> {
+    pub fn seal(mut self, name: &'static str, layer: impl Seal) -> Result<Self, DesignError> {
         self.follow(name, Rank::Seal)?;
         self.layers.seals.push(Arc::new(layer));
         Ok(self)
     }
 
     /// Ends with the storage.
-    pub fn store(self, storage: impl Storage) -> Result<Scheme, String> {
+    pub fn store(self, storage: impl Storage) -> Result<Scheme, DesignError> {
         self.setting
             .defences
             .check(self.layers.compared(self.setting.geometry))?;
         if self.setting.defences.cohort
             && (self.layers.distort.is_some() || self.layers.bind.is_some())
         {
-            return Err("`cohort` needs a scheme that compares the bits of captures, and this one rewrites them or binds a key; \
-                        turn it off for this scheme with `Defended(by: Defences(), then: ...)`".into());
+            return Err(DesignError::CohortScheme);
         }
         Ok(Scheme::new(self.setting, self.layers, Box::new(storage)))
     }
 
-    fn follow(&mut self, name: &'static str, rank: Rank) -> Result<(), String> {
+    fn follow(&mut self, name: &'static str, rank: Rank) -> Result<(), DesignError> {
         match self.last.replace((name, rank)) {
-            Some((outer, before)) if before > rank => Err(format!(
-                "`{name}` can't work on what `{outer}` makes; turn them round: `{name}(then: {outer}())`"
-            )),
-            Some((outer, before)) if before == rank && rank != Rank::Seal => Err(format!(
-                "`{outer}` and `{name}` do the same job, and can't be combined; keep one"
-            )),
+            Some((outer, before)) if before > rank => {
+                Err(DesignError::LayerOrder { outer, inner: name })
+            }
+            Some((outer, before)) if before == rank && rank != Rank::Seal => {
+                Err(DesignError::SameJob { outer, inner: name })
+            }
             _ => Ok(()),
         }
     }

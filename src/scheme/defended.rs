@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assemble, Assembly, Design, Scheme};
+use super::{Assemble, Assembly, Design, DesignError, Scheme};
 use crate::template::Geometry;
 
 /// Settings of the matcher that make attacks harder. Attackers know them.
@@ -57,15 +57,14 @@ impl Defences {
             }
     }
 
-    pub(super) fn check(&self, compared: Geometry) -> Result<(), String> {
+    pub(super) fn check(&self, compared: Geometry) -> Result<(), DesignError> {
         if self.lockout == Some(0) {
-            Err("`lockout: 0` would lock out everyone; leave it out for no lockout".into())
+            Err(DesignError::ZeroLockout)
         } else if self.min_valid_bits as usize > compared.bits() {
-            Err(format!(
-                "`min_valid_bits` is {}, but a template has only {}",
-                self.min_valid_bits,
-                compared.bits()
-            ))
+            Err(DesignError::MinValidBits {
+                asked: self.min_valid_bits,
+                bits: compared.bits(),
+            })
         } else {
             Ok(())
         }
@@ -73,9 +72,9 @@ impl Defences {
 }
 
 impl Assemble for Defended {
-    fn assemble(&self, mut assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, mut assembly: Assembly) -> Result<Scheme, DesignError> {
         if !assembly.is_empty() {
-            return Err("`Defended` covers a whole scheme; put it outermost".into());
+            return Err(DesignError::DefendedInside);
         }
         assembly.setting.defences = self.by;
         self.then.assemble(assembly)

@@ -3,6 +3,7 @@
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
+use super::DesignError;
 use crate::random::Random;
 use crate::template::{Bits, Geometry, Template};
 
@@ -25,20 +26,23 @@ pub enum Division {
 
 impl Division {
     /// Says why `silos` pieces don't fit, if they don't.
-    pub(super) fn check(self, geometry: Geometry, silos: usize) -> Result<(), String> {
-        let (fewest, most, limit) = match self {
+    pub(super) fn check(self, geometry: Geometry, silos: usize) -> Result<(), DesignError> {
+        let (fewest, most, each) = match self {
             Self::Block => (1, geometry.columns(), "a column"),
             Self::Grid { rows } if !(1..=geometry.rows()).contains(&rows) => {
-                return Err(format!(
-                    "a grid needs from 1 to {} rows here, not {rows}",
-                    geometry.rows()
-                ));
+                return Err(DesignError::GridRows {
+                    rows,
+                    most: geometry.rows(),
+                });
             }
             Self::Grid { rows } if !silos.is_multiple_of(rows) => {
                 let (below, above) = ((silos / rows).max(1) * rows, (silos / rows + 1) * rows);
-                return Err(format!(
-                    "{silos} silos don't fill a grid of {rows} rows; try {below} or {above}"
-                ));
+                return Err(DesignError::UnfilledGrid {
+                    silos,
+                    rows,
+                    below,
+                    above,
+                });
             }
             Self::Grid { rows } => (rows, rows * geometry.columns(), "a column of one band"),
             Self::RDispersion => (1, geometry.bits(), "a bit"),
@@ -48,13 +52,15 @@ impl Division {
             return Ok(());
         }
         if most < fewest {
-            return Err(format!(
-                "this division needs at least {fewest} bits, one for each silo, and {geometry} has fewer; use a larger template"
-            ));
+            return Err(DesignError::TooSmallToDivide { fewest, geometry });
         }
-        Err(format!(
-            "this division has room for {fewest} to {most} silos in {geometry}, not {silos}: each needs {limit}"
-        ))
+        Err(DesignError::SilosDontFit {
+            silos,
+            fewest,
+            most,
+            geometry,
+            each,
+        })
     }
 
     /// Whether every record has the same, public, layout.

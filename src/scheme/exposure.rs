@@ -78,7 +78,7 @@ impl Exposure {
         }
     }
 
-    /// Adds what `other` has. Returns whether any of it was new.
+    /// Adds what `other` has, but keeps a piece that it has already. Returns whether any of it was new.
     pub fn absorb(&mut self, other: Self) -> bool {
         let size = |exposure: &Self| {
             let single = [exposure.key, exposure.token].map(|secret| secret.is_some());
@@ -91,7 +91,9 @@ impl Exposure {
             )
         };
         let before = size(self);
-        self.pieces.extend(other.pieces);
+        for (number, piece) in other.pieces {
+            self.pieces.entry(number).or_insert(piece);
+        }
         self.layout.extend(other.layout);
         (self.key, self.token) = (self.key.or(other.key), self.token.or(other.token));
         self.opened = self.opened.take().or(other.opened);
@@ -115,6 +117,23 @@ impl Exposure {
                 Content::Bits { positions, .. } => Some(positions),
                 Content::Shares(_) => None,
             })
+    }
+}
+
+impl Overheard {
+    /// What was heard of some of the batch's probes: at least one.
+    pub(crate) fn select(&self, probes: &[usize]) -> Self {
+        let mut queries = self.queries.clone();
+        for query in queries.values_mut().flat_map(BTreeMap::values_mut) {
+            *query = query.select(probes);
+        }
+        Self {
+            captured: self.captured.as_ref().map(|batch| batch.select(probes)),
+            prepared: self.prepared.as_ref().map(|batch| batch.select(probes)),
+            queries,
+            version: self.version,
+            token: self.token,
+        }
     }
 }
 

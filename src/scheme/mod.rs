@@ -12,9 +12,11 @@ mod cohort;
 mod defended;
 mod distort;
 mod division;
+mod error;
 mod exposure;
 mod layer;
 mod pipeline;
+mod planting;
 mod refine;
 mod rule;
 mod seal;
@@ -34,9 +36,11 @@ pub use cohort::Standing;
 pub use defended::{Defences, Defended, Disclosure};
 pub use distort::{Bloom, Features, SIris, Salted};
 pub use division::Division;
+pub use error::DesignError;
 pub use exposure::{Clue, Exposure, Overheard, Source};
 pub use layer::{Distort, Occasion, Refine, Seal, Secret};
 pub use pipeline::{Comparison, Custody, Enrolment, Scheme};
+pub(crate) use planting::noise_capture;
 pub use refine::{Fragile, Fragility, Grit, Stage};
 pub use rule::{Rule, Scores};
 pub use seal::{Encrypted, TwoShare, Watermark};
@@ -57,7 +61,7 @@ macro_rules! designs {
         }
 
         impl Assemble for Design {
-            fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+            fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
                 match self {
                     $(Self::$name(design) => design.assemble(assembly),)*
                 }
@@ -90,7 +94,39 @@ designs! {
     Watermark,
 }
 
+/// Finds the `Split` under every layer of a design, which may be borrowed either way.
+macro_rules! find_split {
+    ($design:expr, $recurse:ident) => {
+        match $design {
+            Design::Split(split) => Some(split),
+            Design::Whole(_) | Design::Shared(_) => None,
+            Design::Defended(Defended { then, .. })
+            | Design::Commitment(Commitment { then, .. })
+            | Design::Extractor(Extractor { then, .. })
+            | Design::Vault(Vault { then, .. })
+            | Design::Fragile(Fragile { then, .. })
+            | Design::Grit(Grit { then, .. })
+            | Design::SIris(SIris { then, .. })
+            | Design::Bloom(Bloom { then, .. })
+            | Design::Salted(Salted { then, .. })
+            | Design::Encrypted(Encrypted { then, .. })
+            | Design::TwoShare(TwoShare { then, .. })
+            | Design::Watermark(Watermark { then, .. }) => then.$recurse(),
+        }
+    };
+}
+
 impl Design {
+    /// The `Split` that stores it, under every layer. `Whole` and `Shared` have none.
+    pub(crate) fn split(&self) -> Option<&Split> {
+        find_split!(self, split)
+    }
+
+    /// The same, to be changed.
+    pub(crate) fn split_mut(&mut self) -> Option<&mut Split> {
+        find_split!(self, split_mut)
+    }
+
     /// Whether it binds a key, perhaps under layers that rewrite the template first.
     pub(crate) fn binds(&self) -> bool {
         match self {

@@ -239,23 +239,24 @@ impl Scheme {
         occasion: Occasion,
         random: &mut Random,
     ) -> Template {
-        let mut stored = match self.distortion().zip(occasion.token) {
-            Some((distort, token)) => distort.reference(reference, token),
-            None => reference.template.clone(),
+        let compared = self.rewrite(reference, occasion.token);
+        let unsealed = match self.binding() {
+            Some(bind) => bind.bind(&compared, random),
+            None => compared.template,
         };
-        if let Some(bind) = self.binding() {
-            let response = reference
-                .response
-                .clone()
-                .filter(|_| self.distortion().is_none());
-            stored = bind.bind(
-                &Capture {
-                    template: stored,
-                    response,
-                },
-                random,
-            );
+        self.seal(unsealed, occasion)
+    }
+
+    /// A reference in the form in which it is compared, or bound to a key.
+    pub(super) fn rewrite(&self, reference: &Capture, token: Option<Secret>) -> Capture {
+        match self.distortion().zip(token) {
+            Some((distort, token)) => distort.reference(reference, token).into(),
+            None => reference.clone(),
         }
+    }
+
+    /// Puts on every seal.
+    pub(super) fn seal(&self, mut stored: Template, occasion: Occasion) -> Template {
         for seal in &self.layers.seals {
             stored = seal.seal(&stored, occasion);
         }
@@ -373,7 +374,8 @@ impl Scheme {
             .bits
     }
 
-    pub(super) fn open_seals(&self, stored: &Template, occasion: Occasion) -> Option<Template> {
+    /// Takes off every seal, unless one is broken.
+    pub(crate) fn open_seals(&self, stored: &Template, occasion: Occasion) -> Option<Template> {
         self.layers
             .seals
             .iter()
@@ -439,7 +441,8 @@ impl Scheme {
             .to_vec()
     }
 
-    /// Scores a comparison for every rule. A key that was released scores 0.
+    /// Scores a comparison for every rule. A score is from 0 to 1, or infinite. A key that was
+    /// released scores 0.
     pub fn score(
         &self,
         comparison: &Comparison,
@@ -450,6 +453,9 @@ impl Scheme {
         Scores::new(rules, |metric| match comparison {
             Comparison::Counted(counts) => {
                 let mut scores = counts.best(self.metric(metric), bits, min_valid);
+                for score in &mut scores {
+                    *score = bounded(*score);
+                }
                 if let Some((cohort, standings)) = self.cohort().zip(standings) {
                     scores
                         .iter_mut()
@@ -464,6 +470,16 @@ impl Scheme {
                 .map(|&passed| if passed { 0.0 } else { f64::INFINITY })
                 .collect(),
         })
+    }
+}
+
+/// Impossible counts, from lies or tampered shares, can give any score. A tally that doesn't check
+/// them accepts one below 0 and refuses one above 1, and so does this.
+fn bounded(score: f64) -> f64 {
+    if score > 1.0 {
+        f64::INFINITY
+    } else {
+        score.max(0.0)
     }
 }
 

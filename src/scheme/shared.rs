@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use super::storage::{Content, Question};
 use super::{
-    Assemble, Assembly, Batch, Clue, Cutter, Exposure, Layout, Piece, Query, Scheme, Storage, Terms,
+    Assemble, Assembly, Batch, Clue, Cutter, DesignError, Exposure, Layout, Piece, Query, Scheme,
+    Storage, Terms,
 };
 use crate::random::Random;
 use crate::sim::fingerprint;
@@ -45,7 +46,7 @@ struct Sharing {
 }
 
 impl Assemble for Shared {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let sharing = Sharing {
             geometry: assembly.geometry(),
             joins: assembly.must_join(),
@@ -86,7 +87,9 @@ impl Shares {
     ) -> Option<Template> {
         let mut shares = [None; SILOS];
         for (silo, Self([own, next])) in held {
-            (shares[silo], shares[(silo + 1) % SILOS]) = (Some(&own.numbers), Some(&next.numbers));
+            // Copies differ if a silo lies. Each is believed about its own share, so all count alike.
+            shares[silo] = Some(&own.numbers);
+            shares[(silo + 1) % SILOS].get_or_insert(&next.numbers);
         }
         let (a, b, c, bits) = (shares[0]?, shares[1]?, shares[2]?, geometry.bits());
         let is_one = |at: usize| a[at].wrapping_add(b[at]).wrapping_add(c[at]) == 1;

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::storage::{Content, Question};
 use super::{
-    Assemble, Assembly, Batch, Clue, Coverage, Cutter, Division, Exposure, Layout, Piece,
-    Positions, Query, Scheme, Storage, Terms,
+    Assemble, Assembly, Batch, Clue, Coverage, Cutter, DesignError, Division, Exposure, Layout,
+    Piece, Positions, Query, Scheme, Storage, Terms,
 };
 use crate::random::{Random, stream};
 use crate::template::{Bits, Counts, Geometry, Reference, Template};
@@ -96,7 +96,7 @@ impl Split {
         }
     }
 
-    fn check(&self, geometry: Geometry, joins: bool) -> Result<(), String> {
+    fn check(&self, geometry: Geometry, joins: bool) -> Result<(), DesignError> {
         self.division.check(geometry, self.silos)?;
         let needs_counts = [
             (self.blind, "blind: true"),
@@ -106,22 +106,16 @@ impl Split {
         ];
         let most_replicas = self.silos.min(Self::MAX_REPLICAS);
         if self.silos > Self::MAX_SILOS {
-            Err(format!(
-                "there can be at most {} silos, not {}",
-                Self::MAX_SILOS,
-                self.silos
-            ))
+            Err(DesignError::TooManySilos(self.silos))
         } else if !(1..=most_replicas).contains(&self.replicas) {
-            Err(format!(
-                "`replicas` must be from 1 to {most_replicas} here, not {}",
-                self.replicas
-            ))
+            Err(DesignError::Replicas {
+                replicas: self.replicas,
+                most: most_replicas,
+            })
         } else if let Some((_, option)) = needs_counts.iter().find(|(set, _)| *set && joins) {
-            Err(format!(
-                "`{option}` is for matching in the silos, but here the tally joins the pieces; remove it"
-            ))
+            Err(DesignError::NeedsCounts { option })
         } else if self.blind && self.missing == Missing::Skip {
-            Err("blinded counts mean nothing until all are added, so none can be skipped".into())
+            Err(DesignError::BlindSkip)
         } else {
             Ok(())
         }
@@ -129,7 +123,7 @@ impl Split {
 }
 
 impl Assemble for Split {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let (geometry, joins) = (
             assembly.geometry(),
             assembly.must_join() || self.matching == Matching::Central,

@@ -213,6 +213,31 @@ impl Query {
         }
     }
 
+    /// Whether it carries anything of the probes.
+    pub(crate) fn has_probes(&self) -> bool {
+        !matches!(self.0, Question::Fetch)
+    }
+
+    /// The same query about some of its probes: at least one.
+    pub(crate) fn select(&self, chosen: &[usize]) -> Self {
+        Self(match &self.0 {
+            Question::Window {
+                probes,
+                positions,
+                padded,
+            } => Question::Window {
+                probes: probes.select(chosen),
+                positions: positions.clone(),
+                padded: *padded,
+            },
+            Question::Shares { probes, rolling } => Question::Shares {
+                probes: chosen.iter().map(|&probe| probes[probe].clone()).collect(),
+                rolling: *rolling,
+            },
+            Question::Fetch => Question::Fetch,
+        })
+    }
+
     /// The positions that it gives away.
     pub fn positions(&self) -> Option<&Arc<Positions>> {
         match &self.0 {

@@ -7,27 +7,30 @@ use super::storage::{Content, Question};
 use super::*;
 use crate::population::{Population, PublicEyes, Synthetic};
 use crate::random::{Random, stream};
-use crate::template::{Bits, Count, Counts, Geometry, Site, Template, shifts};
+use crate::template::{Bits, Count, Counts, Geometry, Metric, Site, Template, shifts};
 
 pub(crate) fn assemble(
     design: &impl Assemble,
     geometry: Geometry,
     max_shift: usize,
-) -> Result<Scheme, String> {
+) -> Result<Scheme, DesignError> {
+    design.assemble(Assembly::new(setting(geometry, max_shift)))
+}
+
+pub(super) fn setting(geometry: Geometry, max_shift: usize) -> Setting {
     let nobody = Population::synthetic(&Synthetic::default(), 0)
         .split(0, 0)
         .1;
     let public = Arc::new(PublicEyes::new(nobody, 0));
     let defences = Defences::default();
-    let setting = Setting {
+    Setting {
         geometry,
         max_shift,
         fewest_captures: 1,
         has_responses: false,
         defences,
         public,
-    };
-    design.assemble(Assembly::new(setting))
+    }
 }
 
 fn random_template(geometry: Geometry, random: &mut Random) -> Template {
@@ -77,7 +80,9 @@ fn through_silos(
         }
         match scheme.answer(piece, &query, 7) {
             Answer::Counts(sent) => counts.push((number, sent)),
-            Answer::Piece(piece) => drop(pieces.insert(number, piece)),
+            Answer::Piece(piece) => {
+                pieces.insert(number, piece);
+            }
         }
     }
     if pieces.is_empty() {
@@ -330,4 +335,95 @@ fn one_silo_of_shared_sees_uniform_noise_whatever_the_templates() {
             );
         }
     }
+}
+
+#[test]
+fn impossible_counts_score_zero_or_infinity() {
+    let scheme = assemble(&Whole {}, Geometry::new(2, 8, 128).unwrap(), 0).unwrap();
+    let cases = [
+        (0, u32::MAX, 0.0),
+        (0, 2049, 0.0),
+        (512, 2048, 0.25),
+        (2048, 2048, 1.0),
+        (2049, 2048, f64::INFINITY),
+        (u32::MAX, 1, f64::INFINITY),
+        (u32::MAX, u32::MAX, f64::INFINITY),
+    ];
+    let rules = [
+        Metric::ModifiedHamming,
+        Metric::Hamming,
+        Metric::OpenIris,
+        Metric::Daugman,
+    ]
+    .map(|metric| Rule {
+        metric,
+        threshold: 0.3,
+    });
+    // Small and large batches are held in different forms.
+    for probes in [cases.len(), 100 * cases.len()] {
+        let counts = Counts::from_fn(probes, 3, |probe, _| {
+            let (differing, valid, _) = cases[probe % cases.len()];
+            Count { differing, valid }
+        });
+        let scores = scheme.score(&Comparison::Counted(Counts::sum(&[&counts])), None, &rules);
+        for probe in 0..probes {
+            assert_eq!(
+                scores.under(Metric::ModifiedHamming)[probe],
+                cases[probe % cases.len()].2
+            );
+            for rule in rules {
+                let score = scores.under(rule.metric)[probe];
+                let unchecked = rule.metric.score(counts.get(probe, 0), 2048).unwrap();
+                assert!((0.0..=1.0).contains(&score) || score == f64::INFINITY);
+                assert_eq!(rule.accepts(score), rule.accepts(unchecked));
+            }
+        }
+    }
+}
+
+#[test]
+fn selecting_from_what_was_heard_keeps_only_those_probes() {
+    let geometry = Geometry::new(2, 4, 16).unwrap();
+    let random = &mut stream(5, "select", &[]);
+    let probes = Batch::captured((0..4).map(|_| random_template(geometry, random).into()), 2);
+    for design in designs(4) {
+        let scheme = assemble(&design, geometry, 2).unwrap();
+        let layout = enrol(&scheme, probes.template(0), random).layout;
+        let queries = scheme.cut(&[(&probes, &layout)], random).remove(0);
+        assert_eq!(queries[0].has_probes(), !scheme.terms().joins);
+        let mut heard = [(); 3].map(|()| Overheard::default());
+        heard[0].captured = Some(probes.clone());
+        heard[1].prepared = Some(probes.clone());
+        heard[2]
+            .queries
+            .insert(0, queries.into_iter().enumerate().collect());
+        for heard in heard {
+            let all = scheme.probe_clues(&heard, None);
+            let odd: Vec<_> = all.into_iter().skip(1).step_by(2).collect();
+            assert_eq!(scheme.probe_clues(&heard.select(&[1, 3]), None), odd);
+        }
+    }
+}
+
+#[test]
+fn an_exposure_keeps_the_piece_that_it_has() {
+    let geometry = Geometry::new(2, 4, 16).unwrap();
+    let scheme = assemble(&Whole {}, geometry, 0).unwrap();
+    let random = &mut stream(6, "absorb", &[]);
+    let own = enrol(&scheme, &random_template(geometry, random), random)
+        .pieces
+        .remove(0);
+    let mut exposure = Exposure::of_piece(0, &own);
+    assert!(!exposure.absorb(Exposure::of_piece(0, &scheme.spoiled_piece(0, &own, 0, 0))));
+    assert!(Arc::ptr_eq(&exposure.pieces[&0], &own));
+}
+
+#[test]
+fn the_split_is_found_under_layers() {
+    let then = Box::new(Design::Split(Split::new(Division::Block, 4)));
+    let then = Box::new(Design::Encrypted(Encrypted { then }));
+    let mut design = Design::Salted(Salted { then });
+    design.split_mut().unwrap().silos = 8;
+    assert_eq!(design.split(), Some(&Split::new(Division::Block, 8)));
+    assert_eq!(Design::default().split(), None);
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assemble, Assembly, Division, Scheme, Split};
+use super::{Assemble, Assembly, DesignError, Division, Scheme, Split};
 
 /// The template in one silo: a split into one piece.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,7 +10,7 @@ use super::{Assemble, Assembly, Division, Scheme, Split};
 pub struct Whole {}
 
 impl Assemble for Whole {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         Split::new(Division::Block, 1).assemble(assembly)
     }
 }

@@ -55,6 +55,28 @@ impl<M: Protocol> Outbox<M> {
         });
     }
 
+    /// Lets a role that knows only the messages `N` write here. `spare` saves an allocation.
+    pub fn narrowed<N>(&mut self, spare: &mut Vec<Envelope<N>>, write: impl FnOnce(&mut Outbox<N>))
+    where
+        N: Protocol<Address = M::Address> + Into<M>,
+    {
+        let mut narrow = Outbox::new(self.owner, self.now, std::mem::take(spare));
+        write(&mut narrow);
+        *spare = narrow.envelopes;
+        let widen = |Envelope {
+                         from,
+                         to,
+                         route,
+                         message,
+                     }: Envelope<N>| Envelope {
+            from,
+            to,
+            route,
+            message: message.into(),
+        };
+        self.envelopes.extend(spare.drain(..).map(widen));
+    }
+
     /// Sets a timer.
     pub fn after(&mut self, delay: Micros, message: M) {
         self.envelopes.push(Envelope {

@@ -14,7 +14,7 @@ const SHUFFLES: u64 = 32;
 const SHUFFLED_PAIRS: u64 = 1 << 20;
 
 /// The distances that one way of linking gave.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Linkage {
     /// Between two enrolments of one eye.
     pub mated: Histogram,

@@ -22,7 +22,7 @@ pub struct Site {
 }
 
 /// A shape that is empty or too large.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a template of {0} must have from 1 to {max} bits", max = Geometry::MAX_BITS)]
 pub struct GeometryError(Geometry);
 

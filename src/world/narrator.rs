@@ -1,37 +1,15 @@
 //! Events in words: for traces, for a report's story, and for a replay that went another way.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize};
-
-use crate::actors::{Actor, Message, RecordId, RequestId, Ticket};
-use crate::sim::{Fate, MS, Micros};
+use super::mail::Mail;
+use super::{Change, Event, EventKind};
+use crate::protocol::{Actor, Message, RecordId, RequestId, Ticket};
+use crate::sim::{Fate, Micros};
 
 /// The most events that a story keeps.
 pub const MAX_STORY: usize = 2000;
-
-/// One entry of the event log. It holds no template bit.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Event {
-    /// Its place in its simulation's log.
-    pub number: u64,
-    /// The virtual time.
-    pub time_us: Micros,
-    /// The sender, or the world if this is a fault.
-    pub from: String,
-    /// The recipient, or the actor that a fault struck.
-    pub to: String,
-    /// The kind of message or fault.
-    pub kind: String,
-    /// What became of a message. `None` for a fault.
-    pub fate: Option<Fate>,
-    /// The verification that it belongs to.
-    pub request: Option<RequestId>,
-    /// The records that it is about.
-    pub records: Vec<RecordId>,
-}
 
 /// Which events a simulation keeps.
 #[derive(Clone, Debug)]
@@ -58,7 +36,7 @@ pub struct TraceFilter {
 pub(super) struct Narrator {
     narration: Option<Narration>,
     trace: Option<TraceFilter>,
-    records: BTreeMap<Ticket, Vec<RecordId>>,
+    records: BTreeMap<Ticket, Vec<u32>>,
     tickets: BTreeMap<RequestId, Ticket>,
     pub story: Vec<Event>,
 }
@@ -80,7 +58,8 @@ impl Narrator {
 
     pub fn opened(&mut self, ticket: Ticket, records: &[RecordId]) {
         if self.listens() {
-            self.records.insert(ticket, records.to_vec());
+            self.records
+                .insert(ticket, records.iter().map(|record| record.0).collect());
         }
     }
 
@@ -89,33 +68,28 @@ impl Narrator {
         number: u64,
         time_us: Micros,
         [from, to]: [Actor; 2],
-        message: &Message,
+        mail: &Mail,
         fate: Fate,
     ) {
-        if let Message::Verify {
+        if let Mail::Protocol(Message::Verify {
             request, ticket, ..
-        } = message
+        }) = mail
         {
             self.tickets.insert(*request, *ticket);
         }
-        let about = if let Message::Overheard { message, .. } = message {
-            message
-        } else {
-            message
-        };
-        let ticket = about
+        let ticket = mail
             .ticket()
-            .or_else(|| self.tickets.get(&about.request()?).copied());
+            .or_else(|| self.tickets.get(&mail.request()?).copied());
         let records = ticket
             .and_then(|ticket| self.records.get(&ticket))
             .cloned()
             .unwrap_or_default();
-        let (kind, request) = (<&str>::from(message).into(), about.request());
+        let (kind, request) = (mail.kind(), mail.request());
         self.tell(Event {
             number,
             time_us,
-            from: from.to_string(),
-            to: to.to_string(),
+            from,
+            to,
             kind,
             fate: Some(fate),
             request,
@@ -123,8 +97,8 @@ impl Narrator {
         });
     }
 
-    pub fn fault(&mut self, number: u64, time_us: Micros, kind: &str, [from, to]: [Actor; 2]) {
-        let (from, to, kind) = (from.to_string(), to.to_string(), kind.into());
+    pub fn change(&mut self, number: u64, time_us: Micros, change: Change, [from, to]: [Actor; 2]) {
+        let kind = EventKind::Change(change);
         self.tell(Event {
             number,
             time_us,
@@ -151,7 +125,7 @@ impl Narrator {
                 request,
                 ..
             } = &event;
-            let (time_ms, records) = (event.time_us as f64 / MS as f64, event.records_in_words());
+            let (time_ms, records) = (event.time_ms(), event.records_in_words());
             let fate = event.fate.map(<&str>::from);
             tracing::debug!(target: "irisilo::event", number, time_ms, %from, %to, %kind, fate, request, %records);
         }
@@ -168,53 +142,12 @@ impl Narrator {
 
 impl TraceFilter {
     fn passes(&self, event: &Event) -> bool {
-        let time_ms = event.time_us as f64 / MS as f64;
         self.actor
-            .is_none_or(|actor| [&event.from, &event.to].contains(&&actor.to_string()))
+            .is_none_or(|actor| [event.from, event.to].contains(&actor))
             && self
                 .record
                 .is_none_or(|record| event.records.contains(&record))
-            && self.from_ms.is_none_or(|from| time_ms >= from)
-            && self.until_ms.is_none_or(|until| time_ms <= until)
-    }
-}
-
-impl Event {
-    fn records_in_words(&self) -> String {
-        match self.records[..] {
-            [first, .., last] if self.records.len() == (first..=last).count() => {
-                format!("{first}-{last}")
-            }
-            _ => self
-                .records
-                .iter()
-                .map(u32::to_string)
-                .collect::<Vec<_>>()
-                .join(","),
-        }
-    }
-}
-
-impl fmt::Display for Event {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            number,
-            from,
-            to,
-            kind,
-            ..
-        } = self;
-        write!(
-            f,
-            "event {number} at {} ms: {kind} from {from} to {to}",
-            self.time_us as f64 / MS as f64
-        )?;
-        if let Some(fate) = self.fate.filter(|&fate| fate != Fate::Delivered) {
-            write!(f, " ({fate:?})")?;
-        }
-        if !self.records.is_empty() {
-            write!(f, ", records {}", self.records_in_words())?;
-        }
-        Ok(())
+            && self.from_ms.is_none_or(|from| event.time_ms() >= from)
+            && self.until_ms.is_none_or(|until| event.time_ms() <= until)
     }
 }

@@ -2,9 +2,15 @@
 
 use rand::seq::index;
 
-use crate::actors::RecordId;
+use serde::{Deserialize, Serialize};
+
 use crate::population::Population;
+use crate::protocol::RecordId;
 use crate::random::stream;
+
+/// An eye's number in its population.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct EyeId(pub u32);
 
 /// Every record's eye and first capture, eye by eye.
 #[derive(Debug)]
@@ -46,6 +52,25 @@ impl Roster {
         }
     }
 
+    /// A few records, of the eyes that have the most captures.
+    pub fn few(&self, population: &Population, count: usize) -> Self {
+        let firsts = self
+            .records
+            .iter()
+            .copied()
+            .filter(|&(_, capture)| capture == 0);
+        let mut records: Vec<_> = firsts.take(1000).collect();
+        records.sort_by_key(|&(eye, _)| std::cmp::Reverse(population.captures(eye as usize)));
+        records.truncate(count);
+        records.sort_unstable();
+        let eyes = records.last().map_or(0, |&(eye, _)| eye as usize + 1);
+        Self { records, eyes }
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = RecordId> + Clone + use<> {
+        (0..self.len() as u32).map(RecordId)
+    }
+
     pub fn len(&self) -> usize {
         self.records.len()
     }
@@ -54,11 +79,11 @@ impl Roster {
         self.eyes
     }
 
-    pub fn eye(&self, record: RecordId) -> u32 {
-        self.records[record as usize].0
+    pub fn eye(&self, record: RecordId) -> EyeId {
+        EyeId(self.records[record.0 as usize].0)
     }
 
     pub fn first_capture(&self, record: RecordId) -> usize {
-        self.records[record as usize].1 as usize
+        self.records[record.0 as usize].1 as usize
     }
 }

@@ -35,7 +35,9 @@ fn setting(eyes: &Population) -> Setting {
 
 fn assemble(design: &str, setting: Setting) -> Result<Scheme, String> {
     let text = format!("Scenario(population: Synthetic(), schemes: [{design}], steps: [Enrol()])");
-    Scenario::parse(&text).unwrap().schemes[0].assemble(Assembly::new(setting))
+    Scenario::parse(&text).unwrap().schemes[0]
+        .assemble(Assembly::new(setting))
+        .map_err(|error| error.to_string())
 }
 
 fn enrol(design: &str, eyes: &Population) -> (Scheme, Enrolment, Occasion) {

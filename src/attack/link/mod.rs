@@ -57,7 +57,7 @@ pub trait Linker: Default {
 }
 
 /// The older and the newer enrolment of each record of which two have leaked.
-pub type Enrolments<'a> = BTreeMap<u32, [&'a Exposure; 2]>;
+pub type Enrolments = BTreeMap<u32, [Exposure; 2]>;
 
 /// For each pair of records, from the first's older enrolment to the second's newer one. It is
 /// infinite where there is no evidence, and `None` unless both records have leaked twice.
@@ -141,7 +141,8 @@ fn distances(
         .map(|(&record, both)| {
             (
                 record,
-                both.map(|exposure| linker.trace(scheme, record, exposure)),
+                both.each_ref()
+                    .map(|exposure| linker.trace(scheme, record, exposure)),
             )
         })
         .collect();

@@ -7,13 +7,13 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::exhibits::{Exhibits, MAX_CASES, MAX_RULES};
 use super::figure::Figure;
-use super::grid::shade;
+use super::ranking;
 use super::scores::{MAX_LABELS, MAX_PANELS};
 use super::study::Study;
 use super::table::footnotes;
-use super::text::{count, one_line, percent, plural, printable};
+use super::text::{count, one_line, plural, printable};
 use super::verdict::verdict;
-use crate::scenario::{Eyes, Results, Scenario};
+use crate::scenario::{Eyes, Results, Risk, Scenario};
 
 const POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
@@ -98,7 +98,7 @@ fn answer(study: &Study) -> Markup {
                         dt {
                             (paragraph.subject)
                             @if let Some(risk) = paragraph.risk {
-                                span class={ "risk shade" (shade(risk)) } { b { (percent(risk)) } " by the strongest attack" }
+                                (badge(&risk))
                             }
                         }
                         dd { @for sentence in &paragraph.sentences { p { (sentence) } } }
@@ -111,6 +111,16 @@ fn answer(study: &Study) -> Markup {
                 "Intervals treat eyes, not trials, as independent."
             }
             @for note in footnotes(study.results) { p.muted { (note) } }
+        }
+    }
+}
+
+/// The share of records that a scheme's worst incident broke.
+fn badge(risk: &Risk) -> Markup {
+    let cell = ranking::cell(risk);
+    html! {
+        span class={ "risk" @if let Some(shade) = cell.shade() { " shade" (shade) } } {
+            b { (cell.text) } " of records broken"
         }
     }
 }
@@ -184,7 +194,11 @@ fn sections(study: &Study, exhibits: &Exhibits) -> Vec<(&'static str, &'static s
 
 fn withholds_templates(results: &Results) -> bool {
     results.rows.iter().any(|row| row.bits_known.is_some())
-        && results.rows.iter().all(|row| row.sample.is_none())
+        && results
+            .measurements
+            .iter()
+            .filter_map(|row| row.attack())
+            .all(|attack| attack.sample.is_none())
 }
 
 fn gallery(figures: &[Figure]) -> Markup {

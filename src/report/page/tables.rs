@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use crate::report::grid::{Grid, SHADES};
+use crate::report::situation;
 use crate::report::study::Study;
 use crate::report::table::{cells, rule};
 
@@ -40,15 +41,18 @@ pub fn grid(grid: &Grid) -> Markup {
 
 /// What each incident is, for the scheme with the most silos.
 pub fn incidents(study: &Study) -> Markup {
-    let silos = study
+    let widest = study
         .schemes
         .iter()
-        .map(|scheme| scheme.silos())
-        .max()
-        .unwrap_or(1);
+        .rev()
+        .max_by_key(|scheme| scheme.outline().silos);
     html! {
         p.muted { "The incidents, as they strike the scheme with the most silos:" }
-        ul.muted { @for incident in &study.incidents { li { b { (incident.name()) } ": " (incident.describe(silos)) "." } } }
+        ul.muted {
+            @for incident in widest.iter().flat_map(|scheme| &scheme.incidents) {
+                li { b { (situation::name(incident)) } ": " (situation::describe(incident)) "." }
+            }
+        }
     }
 }
 
@@ -60,12 +64,12 @@ pub fn rows(study: &Study) -> Markup {
         .min(MAX_ROWS / study.cases.first().map_or(1, |case| case.rows.len()))];
     html! {
         @for case in cases {
-            h3 { "Scheme " (case.scheme()) ": " (case.name) }
+            h3 { "Scheme " (case.outline().scheme) ": " (case.name) }
             @for rows in case.rows.chunk_by(|a, b| a.rule == b.rule) {
                 @let (headings, lines) = cells(rows, !study.results.faults.is_empty());
                 div.scroll.rows tabindex="0" {
                     table {
-                        caption { (rule(rows[0])) }
+                        caption { (rule(rows)) }
                         thead { tr { @for heading in headings { th scope="col" { (heading) } } } }
                         tbody { @for line in lines { tr { @for cell in line { td { (cell) } } } } }
                     }

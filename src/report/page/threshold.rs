@@ -5,8 +5,9 @@ use maud::{Markup, html};
 use super::figure;
 use crate::report::figure::{Figure, PLOT_AREA, swatch};
 use crate::report::scores::{Panel, bin, edge};
+use crate::report::study::Tried;
 use crate::report::text::{count, one_line, percent};
-use crate::scenario::{Kind, Row};
+
 use crate::stats::Histogram;
 
 pub fn panel(panel: &Panel, figures: &[Figure; 2], is_open: bool) -> Markup {
@@ -28,7 +29,7 @@ pub fn panel(panel: &Panel, figures: &[Figure; 2], is_open: bool) -> Markup {
             div.scroll.rows tabindex="0" {
                 table {
                     thead { tr { @for heading in ["label", "rate", "accepted", "trials", ""] { th scope="col" { (heading) } } } }
-                    tbody { @for (at, row) in panel.rows.iter().enumerate() { (readout(at, row, edge(start))) } }
+                    tbody { @for (at, row) in panel.rows.iter().enumerate() { (readout(at, *row, edge(start))) } }
                 }
             }
             p.muted {
@@ -39,18 +40,18 @@ pub fn panel(panel: &Panel, figures: &[Figure; 2], is_open: bool) -> Markup {
     }
 }
 
-fn readout(at: usize, row: &Row, threshold: f64) -> Markup {
-    let accepted = row.histogram.at_most(threshold);
+fn readout(at: usize, (row, rate): Tried, threshold: f64) -> Markup {
+    let accepted = rate.histogram.at_most(threshold);
     html! {
-        tr data-trials=(row.trials) data-counts=(counts(&row.histogram)) {
+        tr data-trials=(rate.trials) data-counts=(counts(&rate.histogram)) {
             td { (swatch(at)) (one_line(&row.label)) }
-            td.rate { (percent(accepted as f64 / row.trials as f64)) }
+            td.rate { (percent(accepted as f64 / rate.trials as f64)) }
             td.accepted { (count(accepted)) }
-            td { (count(row.trials)) }
+            td { (count(rate.trials)) }
             td.muted {
-                (row.kind)
-                @if row.kind == Kind::Attack && row.queries_max.is_some() { ", stopped once it passed the threshold in force" }
-                @if row.unavailable > 0 { ", " (count(row.unavailable)) " got no decision" }
+                (row.kind())
+                @if row.attack().is_some_and(|attack| !attack.queries.is_empty()) { ", stopped once it passed the threshold in force" }
+                @if rate.unavailable > 0 { ", " (count(rate.unavailable)) " got no decision" }
             }
         }
     }

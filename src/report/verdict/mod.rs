@@ -1,13 +1,14 @@
 //! The answer, in plain sentences.
 
+mod attacks;
 mod scheme;
 
 use scheme::{UNUSABLE_FNMR, about};
 
-use super::ranking::{Standing, standings};
 use super::study::{Group, Study, most_accepted};
 use super::text::{exact_percent, one_line, percent, plural, some_of};
-use crate::scenario::{Kind, Results};
+use super::{ranking, situation};
+use crate::scenario::{Kind, Results, Risk, Standing};
 
 /// With more schemes than this, only the best and the worst get a paragraph.
 const MAX_SCHEMES: usize = 4;
@@ -18,19 +19,34 @@ pub struct Paragraph {
     /// What it is about.
     pub subject: String,
     pub sentences: Vec<String>,
-    /// How often the strongest attack got in, if it is about one scheme.
-    pub risk: Option<f64>,
+    /// The incident that broke the most records, if it is about one scheme.
+    pub risk: Option<Risk>,
     /// Whether it tells of a failure.
     pub is_alarm: bool,
 }
 
-pub fn verdict(study: &Study) -> Vec<Paragraph> {
-    let standings = standings(study);
-    let of_scheme = |(subject, scheme)| Paragraph {
-        risk: study
-            .strongest(scheme)
-            .and_then(|(_, row)| Some(row.rate?.max(row.wolf_rate.unwrap_or(0.0)))),
-        ..Paragraph::of(subject, about(study, scheme))
+/// A scheme's place, and its rows.
+type Ranked<'a> = (&'a Standing, &'a Group<'a>);
+
+pub fn verdict<'a>(study: &'a Study<'a>) -> Vec<Paragraph> {
+    let standings = study.ranking();
+    let of_scheme = |(subject, scheme): (String, &Group)| {
+        let standing = study
+            .results
+            .ranking
+            .iter()
+            .find(|standing| standing.scheme == scheme.outline().scheme);
+        let tried = standing
+            .iter()
+            .flat_map(|standing| &standing.incidents)
+            .filter(|risk| risk.broken.is_some());
+        let risk = tried
+            .max_by(|a, b| a.worst_share().total_cmp(&b.worst_share()))
+            .cloned();
+        Paragraph {
+            risk,
+            ..Paragraph::of(subject, about(scheme))
+        }
     };
     let schemes = featured(study, &standings).into_iter().map(of_scheme);
     let mut paragraphs: Vec<Paragraph> =
@@ -72,67 +88,74 @@ impl Paragraph {
     }
 }
 
-fn comparison(standings: &[Standing]) -> Option<Paragraph> {
-    let [first, .., last] = standings else {
+fn comparison(standings: &[Ranked]) -> Option<Paragraph> {
+    let &[first, .., last] = standings else {
         return None;
     };
-    let is_untried = |standing: &Standing| standing.risks.iter().any(|risk| risk.rate.is_none());
-    if first.rank == last.rank || is_untried(first) {
+    let is_untried =
+        |(standing, _): Ranked| standing.incidents.iter().any(|risk| risk.broken.is_none());
+    if first.0.rank == last.0.rank || is_untried(first) {
         return None;
     }
-    let leaders = standings.iter().filter(|standing| standing.rank == 1);
-    let leaders: Vec<String> = leaders
-        .map(|standing| standing.scheme.name.clone())
-        .collect();
-    let (verb, mean) = (
-        if leaders.len() == 1 { "ranks" } else { "rank" },
-        percent(first.mean_risk()),
-    );
-    let fnmr = |standing: &Standing| {
-        standing.fnmr.map_or(String::new(), |fnmr| {
-            format!(", at an FNMR of {}", percent(fnmr))
-        })
+    let leaders = standings.iter().filter(|(standing, _)| standing.rank == 1);
+    let leaders: Vec<String> = leaders.map(|(_, scheme)| scheme.name.clone()).collect();
+    let verb = if leaders.len() == 1 { "ranks" } else { "rank" };
+    let figures = |(standing, scheme): Ranked| {
+        let broken = match standing.mean_risk {
+            0.0 => "no record was broken".into(),
+            risk if standing
+                .incidents
+                .iter()
+                .any(|risk| risk.unknown > Some(0.0)) =>
+            {
+                format!(
+                    "{} of the records were broken or got no decision",
+                    percent(risk)
+                )
+            }
+            risk => format!("{} of the records were broken", percent(risk)),
+        };
+        let average = match standing.incidents.len() {
+            1 => String::new(),
+            incidents => format!(", on average over {incidents} incidents"),
+        };
+        let fnmr = ranking::fnmr(standing, scheme)
+            .map(|fnmr| format!(", at an FNMR of {}", percent(fnmr)));
+        format!("{broken}{average}{}", fnmr.unwrap_or_default())
     };
-    let incidents = first.risks.len();
-    let average = if incidents > 1 {
-        format!(", on average over {incidents} incidents")
-    } else {
-        String::new()
-    };
-    let lead = format!(
-        "{} {verb} first of {}: attacks got in {mean} of the time{average}{}.",
+    let mut sentences = vec![format!(
+        "{} {verb} first of {}: {}.",
         some_of(&leaders),
         standings.len(),
-        fnmr(first)
-    );
-    let tail = if is_untried(last) {
-        format!(
-            "{} ranks last, and was not attacked in every incident.",
-            last.scheme.name
-        )
-    } else {
-        format!(
-            "{} ranks last, with {}{}.",
-            last.scheme.name,
-            percent(last.mean_risk()),
-            fnmr(last)
-        )
-    };
-    let is_close = |other: &&Standing| other.rank > 1 && other.might_beat(first);
-    let close = standings.iter().filter(is_close).count() as u64;
-    let doubt = (close > 0).then(|| {
-        format!(
+        figures(first)
+    )];
+    let highs = first.0.incidents.iter().filter_map(|risk| risk.high);
+    let at_worst =
+        highs.sum::<f64>() / first.0.incidents.len() as f64 + first.0.failed_logins.unwrap_or(0.0);
+    let close = standings
+        .iter()
+        .filter(|(other, _)| other.rank > 1 && other.cost() <= at_worst)
+        .count();
+    if close > 0 {
+        sentences.push(format!(
             "Its lead over {} is within its own intervals.",
-            plural(close, "other scheme")
-        )
+            plural(close as u64, "other scheme")
+        ));
+    }
+    sentences.push(match is_untried(last) {
+        true => format!(
+            "{} ranks last, and was not attacked in every incident.",
+            last.1.name
+        ),
+        false => format!("{} ranks last: {}.", last.1.name, figures(last)),
     });
-    Some(Paragraph::of(
-        "Ranking",
-        [lead].into_iter().chain(doubt).chain([tail]),
-    ))
+    if first.0.incidents.iter().any(|risk| !risk.strongest) {
+        sentences.push("Strongest() did not meet every incident, so this order holds only against the attacks that were named.".into());
+    }
+    Some(Paragraph::of("Ranking", sentences))
 }
 
-fn featured<'a>(study: &'a Study<'a>, standings: &[Standing<'a>]) -> Vec<(String, &'a Group<'a>)> {
+fn featured<'a>(study: &'a Study<'a>, standings: &[Ranked<'a>]) -> Vec<(String, &'a Group<'a>)> {
     let all = study.schemes.len();
     if all <= MAX_SCHEMES {
         return study
@@ -147,16 +170,20 @@ fn featured<'a>(study: &'a Study<'a>, standings: &[Standing<'a>]) -> Vec<(String
         let joint = |of: &Standing| {
             standings
                 .iter()
-                .filter(|other| other.rank == of.rank)
+                .filter(|(other, _)| other.rank == of.rank)
                 .count()
                 > 1
         };
         return vec![
             titled(
-                if joint(first) { "Joint first" } else { "First" },
-                first.scheme,
+                if joint(first.0) {
+                    "Joint first"
+                } else {
+                    "First"
+                },
+                first.1,
             ),
-            titled(if joint(last) { "Joint last" } else { "Last" }, last.scheme),
+            titled(if joint(last.0) { "Joint last" } else { "Last" }, last.1),
         ];
     }
     let worst = |title, figure: fn(&Group) -> Option<f64>| {
@@ -169,9 +196,9 @@ fn featured<'a>(study: &'a Study<'a>, standings: &[Standing<'a>]) -> Vec<(String
             .map(|(_, scheme)| titled(title, scheme))
     };
     let extremes = [
-        worst("Highest FNMR", |scheme| scheme.worst_genuine(0)?.fnmr),
+        worst("Highest FNMR", |scheme| Some(scheme.worst_genuine(0)?.1)),
         worst("Highest FMR", |scheme| {
-            most_accepted(scheme.measured(Kind::Impostor, 0))?.rate
+            Some(most_accepted(scheme.tried(Kind::Impostor, 0))?.1.share())
         }),
     ];
     let extremes: Vec<_> = extremes.into_iter().flatten().collect();
@@ -182,66 +209,76 @@ fn featured<'a>(study: &'a Study<'a>, standings: &[Standing<'a>]) -> Vec<(String
     }
 }
 
-fn against_limit(study: &Study, standings: &[Standing], limit: f64) -> Paragraph {
+fn against_limit(study: &Study, standings: &[Ranked], limit: f64) -> Paragraph {
     let subject = format!("Risk limit of {}", exact_percent(limit));
-    if standings.is_empty() {
+    let Some((first, _)) = standings.first() else {
         return Paragraph::of(
             subject,
             ["No attack was tried, so no scheme is shown to meet it.".into()],
         );
-    }
-    let meeting = |holds: &dyn Fn(&Standing) -> bool, with_fnmr: bool| {
-        let name = |standing: &Standing| match standing.fnmr.filter(|_| with_fnmr) {
-            Some(fnmr) => format!("{} (FNMR {})", standing.scheme.name, percent(fnmr)),
-            None => standing.scheme.name.clone(),
+    };
+    let names = |holds: &dyn Fn(Ranked) -> bool, with_fnmr: bool| {
+        let name = |&(standing, scheme): &Ranked| match ranking::fnmr(standing, scheme)
+            .filter(|_| with_fnmr)
+        {
+            Some(fnmr) => format!("{} (FNMR {})", scheme.name, percent(fnmr)),
+            None => scheme.name.clone(),
         };
         let names: Vec<String> = standings
             .iter()
-            .filter(|standing| holds(standing))
+            .filter(|&&ranked| holds(ranked))
             .map(name)
             .collect();
-        if names.is_empty() {
-            "no scheme".into()
-        } else {
-            some_of(&names)
-        }
+        (!names.is_empty()).then(|| some_of(&names))
     };
-    let always = meeting(
-        &|standing| standing.risks.iter().all(|risk| risk.meets(limit)),
+    let or_none = |names: Option<String>| names.unwrap_or_else(|| "no scheme".into());
+    let always = or_none(names(
+        &|(standing, _)| standing.meets_limit == Some(true),
         true,
-    );
-    let each = study
+    ));
+    let mut sentences = vec![format!(
+        "Met in every incident, judged on the upper end for the share of records broken: {always}."
+    )];
+    if let Some(unknown) = names(&|(standing, _)| standing.meets_limit.is_none(), false) {
+        sentences.push(format!("Only Strongest() can show that it is met, and that was not tried in every incident: {unknown}."));
+    }
+    let is_unusable = |(standing, _): Ranked| {
+        standing.failed_logins >= Some(UNUSABLE_FNMR)
+            && standing
+                .incidents
+                .iter()
+                .any(|risk| risk.meets_limit == Some(true))
+    };
+    if let Some(unusable) = names(&is_unusable, false) {
+        sentences.push(format!(
+            "Meeting it shows nothing where half or more of genuine logins fail: {unusable}."
+        ));
+    }
+    for (at, risk) in first
         .incidents
         .iter()
         .enumerate()
-        .filter(|_| study.incidents.len() > 1)
-        .map(|(at, incident)| {
-            let names = meeting(&|standing| standing.risks[at].meets(limit), false);
-            format!("Met in \"{}\": {names}.", incident.name())
-        });
-    let mut sentences = vec![format!(
-        "Met in every incident, judged on the interval's upper end: {always}."
-    )];
-    let unusable = standings.iter().filter(|standing| {
-        standing.fnmr >= Some(UNUSABLE_FNMR) && standing.risks.iter().any(|risk| risk.meets(limit))
-    });
-    let unusable: Vec<String> = unusable
-        .map(|standing| standing.scheme.name.clone())
-        .collect();
-    sentences.extend((!unusable.is_empty()).then(|| {
-        format!(
-            "Meeting it shows nothing where half or more of genuine logins fail: {}.",
-            some_of(&unusable)
-        )
-    }));
-    sentences.extend(each.take(MAX_INCIDENTS));
-    let mut clean = study
-        .results
-        .rows
+        .filter(|_| first.incidents.len() > 1)
+        .take(MAX_INCIDENTS)
+    {
+        let met = or_none(names(
+            &|(standing, _)| standing.incidents[at].meets_limit == Some(true),
+            false,
+        ));
+        sentences.push(format!(
+            "Met in \"{}\": {met}.",
+            situation::heading(&risk.labels)
+        ));
+    }
+    let mut found = study
+        .schemes
         .iter()
-        .filter(|row| row.kind == Kind::Attack && row.accepted == 0);
-    if let Some(row) = clean.find(|row| row.high > Some(limit)) {
-        let eyes = plural(row.eyes as u64, "eye");
+        .flat_map(|scheme| &scheme.incidents)
+        .filter_map(|incident| incident.broken);
+    if let Some(clean) =
+        found.find(|found| found.broken + found.unknown == 0 && found.interval.high > limit)
+    {
+        let eyes = plural(clean.eyes as u64, "eye");
         sentences.push(format!(
             "On {eyes}, even an attack that never gets in can't be shown to meet it; use more eyes."
         ));

@@ -1,7 +1,7 @@
 //! Searching seeds and fault schedules for a run that breaks a promise of the protocol.
 
-mod bed;
 mod schedule;
+mod setup;
 mod shrink;
 #[cfg(test)]
 mod tests;
@@ -10,12 +10,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use bed::Bed;
 use rand::RngExt;
+use setup::ExploreSetup;
 
-use super::language::{terse_lines, walk};
 use super::{Check, Error, Options, Scenario};
 use crate::random::stream;
+use crate::ron_text::terse_lines;
+use crate::step::written;
 use crate::world::Watch;
 
 /// Runs that share a seed and a scheme, and with them whatever attackers have learned.
@@ -87,7 +88,7 @@ fn explore(
     options: &Options,
     watch: &Watch,
 ) -> Result<Exploration, Error> {
-    let miniatures = bed::miniatures(scenario, search.records, options)?;
+    let miniatures = setup::miniatures(scenario, search.records, options)?;
     // Few runs must still reach every scheme.
     let group = GROUP.min(search.runs / miniatures.len() as u64).max(1);
     let (next, failed, done) = (
@@ -104,20 +105,21 @@ fn explore(
             }
             let miniature = &miniatures[(first / group) as usize % miniatures.len()];
             let seed = stream(search.seed, "explored seed", &[first]).random_range(0..1_000_000);
-            let bed = Bed::new(
+            let setup = ExploreSetup::new(
                 Scenario {
                     seed,
                     ..miniature.scenario.clone()
                 },
                 &miniature.source,
+                options,
             )?;
             for run in first..search.runs.min(first + group) {
                 let steps = schedule::disturbed(
-                    &bed.scenario.steps,
-                    bed.silos(),
+                    &setup.scenario.steps,
+                    setup.silos(),
                     &mut stream(search.seed, "faults", &[run]),
                 );
-                match bed.play(&steps, options, watch)? {
+                match setup.play(&steps, options, watch) {
                     Ok(faults) => faults.into_iter().for_each(|(fault, count)| {
                         *found.faults.entry(fault).or_default() += count
                     }),
@@ -128,7 +130,7 @@ fn explore(
                             failure,
                             scenario: Scenario {
                                 steps,
-                                ..bed.scenario
+                                ..setup.scenario
                             },
                         });
                         return Ok(found);
@@ -197,11 +199,7 @@ struct Findings {
 impl Counterexample {
     /// How many steps it has, those inside others included.
     pub fn steps(&self) -> usize {
-        let mut steps = 0;
-        walk(&self.scenario.steps, &Default::default(), &mut |_, _| {
-            steps += 1
-        });
-        steps
+        written(&self.scenario.steps).len()
     }
 
     /// The text of its scenario file.

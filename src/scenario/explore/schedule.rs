@@ -3,8 +3,13 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+use crate::protocol::Party;
 use crate::random::Random;
-use crate::scenario::{Actor, Network, Step, Store};
+use crate::sim::Network;
+use crate::step::{
+    Crash, Enrol, Genuine, Heal, Leak, Meanwhile, Partition, Repeat, Replace, Restart, Revoke,
+    Step, Store, Wait,
+};
 
 /// Longer than any fault below, and than the retries that it causes.
 const CALM_MS: f64 = 600_000.0;
@@ -15,10 +20,12 @@ pub fn disturbed(steps: &[Step], silos: u16, random: &mut Random) -> Vec<Step> {
     // Each run has its own mix, so that rare kinds of fault also get runs to themselves.
     let kinds: Vec<u8> = (0..6).filter(|_| random.random_bool(0.6)).collect();
     for step in steps {
-        let takes_time = step.label().is_some()
+        let takes_time = step.get().label().is_some()
             || matches!(
                 step,
-                Step::Enrol { .. } | Step::Replace { .. } | Step::Repeat { .. }
+                Step::Enrol(Enrol { .. })
+                    | Step::Replace(Replace { .. })
+                    | Step::Repeat(Repeat { .. })
             );
         for _ in 0..if takes_time {
             random.random_range(0..=2)
@@ -32,34 +39,38 @@ pub fn disturbed(steps: &[Step], silos: u16, random: &mut Random) -> Vec<Step> {
             );
         }
         disturbed.push(step.clone());
-        enrolled |= matches!(step, Step::Enrol { .. });
+        enrolled |= matches!(step, Step::Enrol(Enrol { .. }));
     }
     let calm = [
         Step::Network(Network::default()),
-        Step::Wait { ms: CALM_MS },
-        Step::Genuine {
+        Step::Wait(Wait { ms: CALM_MS }),
+        Step::Genuine(Genuine {
             label: "after the faults".into(),
             captures: Default::default(),
-        },
+        }),
     ];
     disturbed.extend(calm);
     disturbed
 }
 
 fn fault(kind: u8, silos: u16, enrolled: bool, random: &mut Random) -> Option<Step> {
-    let lasting = Step::Wait {
+    let lasting = Step::Wait(Wait {
         ms: *[1.0, 3.0, 30.0, 300.0, 3000.0].choose(random)?,
-    };
-    let replace = Step::Replace {
+    });
+    let replace = Step::Replace(Replace {
         share: 1.0,
         only_leaked: false,
         wrap: true,
-    };
+    });
     let steps = match kind {
         0 => return Some(Step::Network(network(random))),
         1 => {
             let actor = actor(silos, random);
-            vec![Step::Crash { actor }, lasting, Step::Restart { actor }]
+            vec![
+                Step::Crash(Crash { actor }),
+                lasting,
+                Step::Restart(Restart { actor }),
+            ]
         }
         2 => {
             let (from, other) = (actor(silos, random), actor(silos, random));
@@ -69,36 +80,36 @@ fn fault(kind: u8, silos: u16, enrolled: bool, random: &mut Random) -> Option<St
                 vec![other]
             };
             vec![
-                Step::Partition {
+                Step::Partition(Partition {
                     from: vec![from],
                     to,
                     one_way: random.random_bool(0.5),
-                },
+                }),
                 lasting,
-                Step::Heal {},
+                Step::Heal(Heal {}),
             ]
         }
         _ if !enrolled => return None,
         3 => vec![replace],
         4 => vec![
-            Step::Revoke {
+            Step::Revoke(Revoke {
                 share: 1.0,
                 only_leaked: false,
-            },
+            }),
             lasting,
             replace,
         ],
-        _ => vec![Step::Leak {
+        _ => vec![Step::Leak(Leak {
             from: Store::AnySilos(1),
             share: 1.0,
-        }],
+        })],
     };
     // A trial takes 4 ms and an enrolment 8, so most of these start in the middle of one.
     let latest = *[8, 32, 512].choose(random)?;
-    Some(Step::Meanwhile {
+    Some(Step::Meanwhile(Meanwhile {
         after_ms: f64::from(random.random_range(0..=2 * latest)) / 2.0,
         steps,
-    })
+    }))
 }
 
 fn network(random: &mut Random) -> Network {
@@ -113,11 +124,11 @@ fn network(random: &mut Random) -> Network {
     }
 }
 
-fn actor(silos: u16, random: &mut Random) -> Actor {
+fn actor(silos: u16, random: &mut Random) -> Party {
     match random.random_range(0..6) {
-        0 => Actor::Authority,
-        1 => Actor::Tally,
-        2 => Actor::Terminal,
-        _ => Actor::Silo(random.random_range(0..silos)),
+        0 => Party::Authority,
+        1 => Party::Tally,
+        2 => Party::Terminal,
+        _ => Party::Silo(random.random_range(0..silos)),
     }
 }

@@ -2,11 +2,13 @@
 
 use rand::RngExt;
 
-use super::bed::Bed;
+use super::setup::ExploreSetup;
 use super::{Counterexample, Failure};
 use crate::random::stream;
 use crate::scenario::plan::Source;
-use crate::scenario::{Eyes, Network, Options, Scenario, Step};
+use crate::scenario::{Eyes, Options, Scenario};
+use crate::sim::Network;
+use crate::step::{Enrol, Meanwhile, Repeat, Step};
 use crate::world::Watch;
 
 /// Removing a step moves the clock and the network's draws, so a shorter scenario gets this many chances to fail.
@@ -20,11 +22,11 @@ pub fn shrink(
 ) -> Counterexample {
     let check = best.failure.check;
     let fails = |scenario: Scenario| -> Option<(Scenario, Failure)> {
-        let bed = Bed::new(scenario, source)
+        let setup = ExploreSetup::new(scenario, source, options)
             .ok()
-            .filter(|bed| bed.is_valid(options))?;
-        let failure = bed.play(&bed.scenario.steps, options, watch).ok()?.err()?;
-        (failure.check == check).then_some((bed.scenario, failure))
+            .filter(|setup| setup.is_valid(options))?;
+        let failure = setup.play(&setup.scenario.steps, options, watch).err()?;
+        (failure.check == check).then_some((setup.scenario, failure))
     };
     // Steps meant for the scenario's other schemes would make this one's file invalid.
     best.scenario = without_idle_steps(best.scenario, source, options);
@@ -52,7 +54,7 @@ pub fn shrink(
 fn retimed(scenario: &Scenario, seed: u64) -> Scenario {
     let (mut steps, random) = (scenario.steps.clone(), &mut stream(seed, "retiming", &[]));
     for at in (0..steps.len()).filter(|_| seed % 2 == 1) {
-        if let Step::Meanwhile { after_ms, .. } = &mut steps[at] {
+        if let Step::Meanwhile(Meanwhile { after_ms, .. }) = &mut steps[at] {
             *after_ms = f64::from(random.random_range(0..=8_u8));
             steps[at - random.random_range(0..=at.min(2))..=at].rotate_right(1);
         }
@@ -65,9 +67,9 @@ fn retimed(scenario: &Scenario, seed: u64) -> Scenario {
 }
 
 fn without_idle_steps(mut scenario: Scenario, source: &Source, options: &Options) -> Scenario {
-    while let Some(idle) = Bed::new(scenario.clone(), source)
+    while let Some(idle) = ExploreSetup::new(scenario.clone(), source, options)
         .ok()
-        .and_then(|bed| bed.first_idle_step(options))
+        .and_then(|setup| setup.first_idle_step(options))
     {
         scenario.steps.remove(idle);
     }
@@ -115,8 +117,8 @@ fn simpler_steps(steps: &[Step]) -> Vec<Vec<Step>> {
     let with = |at: usize, stand_in: &[Step]| [&steps[..at], stand_in, &steps[at + 1..]].concat();
     let removed = (0..steps.len()).rev().map(|at| with(at, &[]));
     let unwrapped = (0..steps.len())
-        .filter(|&at| !steps[at].inner().is_empty())
-        .map(|at| with(at, steps[at].inner()));
+        .filter(|&at| !steps[at].get().inner().0.is_empty())
+        .map(|at| with(at, steps[at].get().inner().0));
     let changed = (0..steps.len()).flat_map(|at| {
         simpler_step(&steps[at])
             .into_iter()
@@ -127,25 +129,25 @@ fn simpler_steps(steps: &[Step]) -> Vec<Vec<Step>> {
 
 fn simpler_step(step: &Step) -> Vec<Step> {
     let mut simpler = match *step {
-        Step::Meanwhile {
+        Step::Meanwhile(Meanwhile {
             after_ms,
             ref steps,
-        } => simpler_steps(steps)
+        }) => simpler_steps(steps)
             .into_iter()
-            .map(|steps| Step::Meanwhile { after_ms, steps })
+            .map(|steps| Step::Meanwhile(Meanwhile { after_ms, steps }))
             .collect(),
-        Step::Repeat { times, ref steps } => simpler_steps(steps)
+        Step::Repeat(Repeat { times, ref steps }) => simpler_steps(steps)
             .into_iter()
-            .map(|steps| Step::Repeat { times, steps })
+            .map(|steps| Step::Repeat(Repeat { times, steps }))
             .collect(),
-        Step::Enrol {
+        Step::Enrol(Enrol {
             each_capture,
             limit: Some(limit @ 2..),
-        } => {
-            vec![Step::Enrol {
+        }) => {
+            vec![Step::Enrol(Enrol {
                 each_capture,
                 limit: Some(limit - 1),
-            }]
+            })]
         }
         Step::Network(network) => {
             let Network {

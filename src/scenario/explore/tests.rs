@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
-use crate::actors::{Actor, Message, Phase, RecordId, RequestId, Version};
+use crate::protocol::{Actor, Message, Party, Phase, RecordId, RequestId, Version};
 use crate::sim::{Outbox, Role};
 use crate::world::Plant;
 
-type Cast = Box<dyn Role<Message>>;
-type Flaw<S> = fn(&mut S, &mut Cast, Actor, Message, &mut Outbox<Message>);
+type BoxedRole = Box<dyn Role<Message>>;
+type Flaw<S> = fn(&mut S, &mut BoxedRole, Actor, Message, &mut Outbox<Message>);
 
 /// A sound actor whose messages first pass through a flaw with a memory of its own.
 struct Flawed<S> {
-    sound: Cast,
+    sound: BoxedRole,
     memory: S,
     flaw: Flaw<S>,
 }
@@ -27,7 +27,7 @@ impl<S: 'static> Role<Message> for Flawed<S> {
     }
 }
 
-fn flawed<S: Default + 'static>(applies: bool, sound: Cast, flaw: Flaw<S>) -> Cast {
+fn flawed<S: Default + 'static>(applies: bool, sound: BoxedRole, flaw: Flaw<S>) -> BoxedRole {
     if applies {
         Box::new(Flawed {
             sound,
@@ -76,7 +76,7 @@ fn find(scheme: &str, plant: Option<Plant>) -> Option<Check> {
         .unwrap();
     let mut checks = Vec::new();
     let ended = run.simulate(&options, &|_, _| Some(watch.clone()), &mut |_, outcome| {
-        checks.extend(outcome.violations.into_keys());
+        checks.extend(outcome.observed.violations.into_keys());
         Ok(())
     });
     assert_eq!(
@@ -98,7 +98,7 @@ fn is_wrong(check: Option<Check>) -> bool {
 fn a_duplicate_that_is_counted() {
     assert!(is_wrong(find_planted(|actor, tally| {
         flawed(
-            actor == Actor::Tally,
+            actor == Party::Tally,
             tally,
             |seen: &mut BTreeSet<(RequestId, usize)>, tally, from, mut message, out| {
                 if let Message::Answer { request, piece, .. } = &mut message
@@ -118,7 +118,7 @@ fn a_duplicate_that_is_counted() {
 fn versions_that_are_mixed() {
     assert!(is_wrong(find_planted(|actor, silo| {
         flawed(
-            actor == Actor::Silo(1),
+            actor == Party::Silo(1),
             silo,
             |newest: &mut BTreeMap<RecordId, Version>, silo, from, message, out| {
                 let Message::Query {
@@ -150,7 +150,7 @@ fn versions_that_are_mixed() {
                     *answers = asks
                         .iter()
                         .zip(answers.iter())
-                        .map(|((_, asked, _), (_, answer))| (*asked, answer.clone()))
+                        .map(|((record, asked, _), (.., answer))| (*record, *asked, answer.clone()))
                         .collect();
                 }
             },
@@ -170,7 +170,7 @@ fn a_missing_silo_that_is_skipped() {
 fn an_acknowledgement_before_the_write() {
     let found = find_planted(|actor, silo| {
         flawed(
-            matches!(actor, Actor::Silo(_)),
+            matches!(actor, Party::Silo(_)),
             silo,
             |(), silo, from, message, out| {
                 if let Message::Store { version, .. } = message {
@@ -193,7 +193,7 @@ fn an_acknowledgement_before_the_write() {
 fn a_stale_reply_that_is_taken() {
     assert!(is_wrong(find_planted(|actor, tally| {
         flawed(
-            actor == Actor::Tally,
+            actor == Party::Tally,
             tally,
             |latest: &mut RequestId, tally, from, mut message, out| {
                 match &mut message {
@@ -211,7 +211,7 @@ fn a_stale_reply_that_is_taken() {
 fn a_revocation_that_is_ignored() {
     let found = find_planted(|actor, role| {
         flawed(
-            actor != Actor::Authority,
+            actor != Party::Authority,
             role,
             |(), role, from, message, out| match message {
                 Message::Commit {
@@ -242,7 +242,7 @@ fn a_revocation_that_is_ignored() {
 fn a_piece_that_leaves_its_silo() {
     let found = find_planted(|actor, silo| {
         flawed(
-            actor == Actor::Silo(0),
+            actor == Party::Silo(0),
             silo,
             |(), silo, from, message, out| {
                 if matches!(message, Message::Store { .. }) {
@@ -259,7 +259,7 @@ fn a_piece_that_leaves_its_silo() {
 fn a_tally_that_never_recovers_from_a_duplicate() {
     let found = find_planted(|actor, tally| {
         flawed(
-            actor == Actor::Tally,
+            actor == Party::Tally,
             tally,
             |(seen, jammed): &mut (BTreeSet<RequestId>, bool), tally, from, message, out| {
                 *jammed |=
@@ -277,7 +277,7 @@ fn a_tally_that_never_recovers_from_a_duplicate() {
 fn a_terminal_with_no_time_out_is_named_and_does_not_hang() {
     let plant: Plant = |actor, terminal| {
         flawed(
-            actor == Actor::Terminal,
+            actor == Party::Terminal,
             terminal,
             |(), terminal, from, message, out| {
                 if !matches!(message, Message::Timeout(_)) {

@@ -68,6 +68,10 @@ pub enum Figure {
     Low,
     /// The share of eyes that accepted at least once.
     EyesBroken,
+    /// The share of records that let the attacker in at least once.
+    RecordsBroken,
+    /// The upper end of its interval.
+    RecordsBrokenHigh,
     /// The equal error rate.
     Eer,
     /// The share of searches in which another eye passed.

@@ -1,24 +1,22 @@
 //! The scenario language: what a file may say, how it is read, and what is refused.
 
 mod expectation;
-mod locate;
-mod step;
+mod origin;
 mod syntax;
 mod validate;
 
 use std::path::PathBuf;
 
 pub use expectation::{Expectation, Figure};
-pub(crate) use locate::{Fault, Origin, Place};
+pub(crate) use origin::Origin;
 use serde::{Deserialize, Serialize};
-pub(crate) use step::walk;
-pub use step::{Kind, RuleChoice, Step};
-pub(crate) use syntax::{offer, options, parse, spelled_out, terse, terse_lines};
+pub(crate) use syntax::{offer, parse};
 pub(crate) use validate::validate;
 
+use crate::mistake::Place;
 use crate::population::{LoadOptions, Synthetic};
 use crate::scheme::{Defences, Design};
-use crate::template::Metric;
+use crate::step::{self, Kind, Rule, RuleChoice, Step, UseRule};
 
 /// A system and an incident. `docs/scenarios.md` is the reference.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,7 +55,7 @@ pub struct Scenario {
     /// What must hold for the run to pass.
     #[serde(default)]
     pub expect: Vec<Expectation>,
-    /// The share of attacks that may get in. The ranking says which schemes stay within it.
+    /// The share of records that an incident may break. The ranking says which schemes stay within it.
     #[serde(default)]
     pub risk_limit: Option<f64>,
     /// Figures from elsewhere, which are shown beside the results and change nothing.
@@ -87,21 +85,6 @@ pub enum Eyes {
         #[serde(default = "default_columns")]
         columns: usize,
     },
-}
-
-/// A metric, with either a threshold or the false match rate that sets one.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Rule {
-    /// The distance.
-    #[serde(default = "default_metric")]
-    pub metric: Metric,
-    /// Scores at or below it are accepted.
-    #[serde(default)]
-    pub threshold: Option<f64>,
-    /// The share of the enrolled eyes' impostor pairs that may pass.
-    #[serde(default)]
-    pub fmr: Option<f64>,
 }
 
 /// Values to try in place of the scenario's own. An empty list keeps its own.
@@ -134,21 +117,21 @@ impl Scenario {
     /// Its rules, followed by any others that `UseRule` steps spell out.
     pub(crate) fn all_rules(&self) -> Vec<Rule> {
         let mut rules = self.rules.clone();
-        walk(&self.steps, &Place::of("steps"), &mut |step, _| {
-            if let Step::UseRule {
+        for step in step::written(&self.steps) {
+            if let Step::UseRule(UseRule {
                 rule: RuleChoice::Spelled(rule),
-            } = step
+            }) = step
                 && !rules.contains(rule)
             {
                 rules.push(*rule);
             }
-        });
+        }
         rules
     }
 
     /// Its labels, in the order in which they first come.
     pub(crate) fn labels(&self) -> Vec<(String, Kind)> {
-        Step::labels(&self.steps)
+        step::labels(&self.steps)
     }
 
     /// The populations to run, each with its place in the file.
@@ -167,14 +150,10 @@ impl Scenario {
 
 fn default_rules() -> Vec<Rule> {
     vec![Rule {
-        metric: default_metric(),
+        metric: Rule::default_metric(),
         threshold: None,
         fmr: Some(0.001),
     }]
-}
-
-fn default_metric() -> Metric {
-    Metric::ModifiedHamming
 }
 
 fn default_max_shift() -> usize {

@@ -1,18 +1,18 @@
-//! The pass that turns false match rates into thresholds.
+//! The run that turns false match rates into thresholds: an `Impostor` step, straight after `Enrol`.
 
 use std::sync::Arc;
 
-use super::{Case, Plan};
-use crate::actors::Charter;
-use crate::scenario::execute::totals;
-use crate::scenario::language::Place;
+use super::Plan;
+use crate::mistake::Place;
+use crate::scenario::execute::in_order;
 use crate::scenario::outline::Threshold;
-use crate::scenario::{Error, Options, Rule};
-use crate::scheme::{self, Defences, Scheme};
+use crate::scenario::{Error, Fmr, Options};
+use crate::scheme::{self, Scheme};
 use crate::stats::threshold_for;
-use crate::world::{Action, Form, Pool, Setup, Token};
+use crate::step::{Counts, Enrol, Impostor, Outcome, Rule, Script, Setup, Token};
+use crate::world::Watch;
 
-/// The most records that a side run enrols.
+/// The most records that it enrols.
 const RECORDS: usize = 4096;
 /// It aims for this many false matches, which puts the rate within about 5%.
 const FALSE_MATCHES: f64 = 500.0;
@@ -20,154 +20,184 @@ const FALSE_MATCHES: f64 = 500.0;
 const FEW_FALSE_MATCHES: f64 = 30.0;
 const PAIRS: std::ops::RangeInclusive<f64> = 2e5..=2e7;
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "an `fmr` is set on impostor pairs, and that takes at least two enrolled eyes; give a `threshold`"
+)]
+struct NoPairs;
+
 impl Plan {
-    /// Sets every case's thresholds. On loaded eyes it also measures the rate that fixed ones give.
+    /// Sets every run's thresholds. On loaded eyes it also measures the rate that fixed ones give.
     pub(super) fn calibrate(&mut self, options: &Options) -> Result<(), Error> {
-        let schemes: Vec<_> = self
-            .cases
-            .iter()
-            .map(|case| (case, case.scheme().setting().defences))
-            .collect();
-        let thresholds = self.thresholds(&schemes, options)?;
-        for (case, thresholds) in self.cases.iter_mut().zip(thresholds) {
-            case.script.setup.rules = thresholds.iter().map(Threshold::rule).collect();
-            case.heading.rules = thresholds;
+        let rules = self.scenario.all_rules();
+        // Storage changes no score, so each scheme is calibrated in one silo, and plain ones only once.
+        let (mut calibrations, mut sharing, mut assigned) =
+            (Vec::<Arc<Setup>>::new(), Vec::new(), Vec::new());
+        for case in &self.cases {
+            let outline = &case.outline;
+            for setup in case.runs.values() {
+                let scheme = &setup.world.actors.scheme;
+                let design = (!scheme.is_plain()).then_some(outline.scheme);
+                let key = (
+                    outline.population,
+                    outline.seed,
+                    outline.max_shift,
+                    design,
+                    scheme.setting().defences,
+                );
+                let is_needed = scheme.binding().is_none()
+                    && (rules.iter().any(|rule| rule.fmr.is_some()) || !outline.is_synthetic);
+                assigned.push(is_needed.then(|| {
+                    sharing
+                        .iter()
+                        .rposition(|other| *other == key)
+                        .unwrap_or_else(|| {
+                            sharing.push(key);
+                            calibrations.push(calibration(setup, &rules, options).into());
+                            calibrations.len() - 1
+                        })
+                }));
+            }
+        }
+        let measured = measure(calibrations, &rules, options)?;
+        let mut assigned = assigned.into_iter();
+        for case in &mut self.cases {
+            for ((&kind, setup), calibration) in case.runs.iter_mut().zip(&mut assigned) {
+                let settle = |(at, rule): (usize, &Rule)| {
+                    let measured = calibration.and_then(|calibration| measured[calibration][at]);
+                    let no_pairs = || {
+                        self.scenario
+                            .origin
+                            .blame(Place::of("rules").item(at).mistake(NoPairs))
+                    };
+                    threshold(rule, &setup.world.actors.scheme, measured).ok_or_else(no_pairs)
+                };
+                let thresholds: Vec<Threshold> = rules
+                    .iter()
+                    .enumerate()
+                    .map(settle)
+                    .collect::<Result<_, _>>()?;
+                setup.world.rules = thresholds.iter().map(Threshold::rule).collect();
+                case.outline.runs.insert(kind, thresholds);
+            }
         }
         Ok(())
     }
-
-    /// Storage changes no score, so each scheme is calibrated in one silo, and plain ones only once.
-    pub(super) fn thresholds(
-        &self,
-        cases: &[(&Case, Defences)],
-        options: &Options,
-    ) -> Result<Vec<Vec<Threshold>>, Error> {
-        let rules = self.scenario.all_rules();
-        let is_needed = |case: &Case| {
-            case.scheme().binding().is_none()
-                && (rules.iter().any(|rule| rule.fmr.is_some())
-                    || !case.cast.population.is_synthetic())
-        };
-        let (mut setups, mut owners) = (Vec::new(), Vec::<(usize, Defences, bool)>::new());
-        let mut assign = |&(case, defences): &(&Case, Defences)| {
-            let owner = (case.variant, defences, case.scheme().is_plain());
-            let shared = owners.iter().rposition(|other| *other == owner && owner.2);
-            is_needed(case).then(|| {
-                shared.unwrap_or_else(|| {
-                    owners.push(owner);
-                    setups.push(case.calibration(defences, &rules));
-                    setups.len() - 1
-                })
-            })
-        };
-        let assigned: Vec<Option<usize>> = cases.iter().map(&mut assign).collect();
-        let mut samples = totals("Calibrating", setups, options)?;
-        let mut settle = |(&(case, _), sample): (&(&Case, Defences), Option<usize>)| {
-            let each = rules.iter().enumerate().map(|(at, rule)| {
-                let scores = sample.map_or(&mut [][..], |sample| &mut samples[sample].ledgers[0].by_rule[at].scores);
-                threshold(rule, case.scheme(), scores).ok_or_else(|| {
-                    let cause = "an `fmr` is set on impostor pairs, and that takes at least two enrolled eyes; give a `threshold`";
-                    self.scenario.origin.blame(Place::of("rules").item(at).fault(cause))
-                })
-            });
-            each.collect()
-        };
-        cases.iter().zip(assigned).map(&mut settle).collect()
-    }
 }
 
-fn threshold(rule: &Rule, scheme: &Scheme, scores: &mut [f64]) -> Option<Threshold> {
-    let pairs = scores.len() as u64;
-    let (threshold, fmr) = match (rule.threshold, rule.fmr) {
-        // A key is released or not, whatever the rule.
-        _ if scheme.binding().is_some() => (0.5, None),
-        (Some(threshold), _) => (
-            threshold,
-            (pairs > 0).then(|| {
-                scores.iter().filter(|&&score| score <= threshold).count() as f64 / pairs as f64
-            }),
-        ),
-        (None, fmr) => fmr
-            .filter(|_| pairs > 0)
-            .map(|fmr| threshold_for(scores, fmr))
-            .map(|(threshold, fmr)| (threshold, Some(fmr)))?,
+/// For each rule, its threshold and the rate that this gave, if there were any pairs.
+type Measured = Vec<Option<(f64, Fmr)>>;
+
+/// Only one calibration's scores are held at a time.
+fn measure(
+    calibrations: Vec<Arc<Setup>>,
+    rules: &[Rule],
+    options: &Options,
+) -> Result<Vec<Measured>, Error> {
+    let slices = calibrations
+        .into_iter()
+        .flat_map(|setup| (0..setup.slices()).map(move |slice| (setup.clone(), slice)));
+    let simulate = |(setup, slice): (Arc<Setup>, usize)| {
+        let last = (slice + 1 == setup.slices()).then(|| setup.world.rules.clone());
+        Ok((setup.simulate(slice, &Watch::default())?, last))
     };
-    let too_few = rule
+    let (mut measured, mut total) = (Vec::new(), Outcome::default());
+    in_order(
+        "Calibrating",
+        slices.collect(),
+        options,
+        simulate,
+        |(outcome, last)| {
+            total.merge(outcome);
+            if let Some(played) = last
+                && let Some(Some(mut counts)) = std::mem::take(&mut total).counts.pop()
+            {
+                measured.push(
+                    (0..rules.len())
+                        .map(|at| of_rule(&mut counts, at, &rules[at], &played))
+                        .collect(),
+                );
+            }
+        },
+    )?;
+    Ok(measured)
+}
+
+fn of_rule(
+    counts: &mut Counts,
+    at: usize,
+    rule: &Rule,
+    played: &[scheme::Rule],
+) -> Option<(f64, Fmr)> {
+    // The run accepted nothing, so its interval is the one for no false match.
+    let none_passed = counts.measure(at, played, 0).rate?;
+    let Counts::Impostor(counts) = counts else {
+        return None;
+    };
+    let scores = &mut counts.scores[at];
+    let threshold = rule
+        .threshold
+        .or_else(|| Some(threshold_for(scores, rule.fmr?).0))?;
+    let accepted = scores.iter().filter(|&&score| score <= threshold).count() as u64;
+    Some((
+        threshold,
+        Fmr::new(accepted, none_passed.trials, none_passed.interval.high),
+    ))
+}
+
+fn threshold(rule: &Rule, scheme: &Scheme, measured: Option<(f64, Fmr)>) -> Option<Threshold> {
+    let (threshold, fmr) = measured.unzip();
+    // A key is released or not, whatever the rule.
+    let threshold = if scheme.binding().is_some() {
+        0.5
+    } else {
+        threshold.or(rule.threshold)?
+    };
+    let had_too_few_pairs = rule
         .fmr
-        .is_some_and(|fmr| pairs > 0 && fmr * (pairs as f64) < FEW_FALSE_MATCHES - 0.5);
+        .zip(fmr)
+        .is_some_and(|(asked, fmr)| asked * (fmr.pairs as f64) < FEW_FALSE_MATCHES - 0.5);
     Some(Threshold {
         metric: scheme.metric(rule.metric),
         threshold,
         fmr,
-        pairs,
-        too_few,
+        had_too_few_pairs,
     })
 }
 
-impl Case {
-    pub(super) fn scheme(&self) -> &Scheme {
-        &self.script.setup.charter.scheme
-    }
-
-    /// The start of a side run: a bounded sample of the records, in one silo, with no faults.
-    pub(super) fn aside(&self, defences: Defences) -> Setup {
-        let setup = &self.script.setup;
-        let charter = Charter {
-            scheme: Arc::new(self.scheme().in_one_silo(defences)),
-            ..setup.charter.clone()
-        };
-        let roster = Arc::new(setup.roster.sample(RECORDS, self.cast.seed));
-        Setup {
-            charter,
-            roster,
-            one_by_one: false,
-            ..setup.clone()
-        }
-    }
-
-    fn calibration(&self, defences: Defences, rules: &[Rule]) -> Setup {
-        let setup = self.aside(defences);
-        let rarest = rules
-            .iter()
-            .filter_map(|rule| rule.fmr)
-            .fold(0.001, f64::min)
-            .max(1e-9);
-        let affordable =
-            (PAIRS.end() / setup.charter.scheme.cost()).max(FEW_FALSE_MATCHES / rarest);
-        let pairs = (FALSE_MATCHES / rarest)
-            .clamp(*PAIRS.start(), *PAIRS.end())
-            .min(affordable)
-            .ceil() as u64;
-        let form = Form::of(&setup.charter.scheme, false);
-        let pool = Arc::new(Pool::new(
-            &setup.population,
-            &setup.roster,
-            Some(pairs),
-            form,
-            self.cast.seed,
-        ));
-        let script = vec![
-            Action::Enrol,
-            Action::Impostor {
-                ledger: 0,
-                pool,
-                token: Token::Victims,
-            },
-        ];
-        // Accepting nothing spares the checkers from comparing anything twice.
-        let rules = rules
-            .iter()
-            .map(|rule| scheme::Rule {
-                metric: rule.metric,
-                threshold: -1.0,
-            })
-            .collect();
-        Setup {
-            rules,
-            script,
-            ledgers: 1,
-            keep_scores: true,
-            ..setup
-        }
-    }
+fn calibration(of: &Setup, rules: &[Rule], options: &Options) -> Setup {
+    let mut world = of.world.clone();
+    let (scheme, all) = (&of.world.actors.scheme, &of.world.participants);
+    world.actors.scheme = Arc::new(scheme.in_one_silo(scheme.setting().defences));
+    world.participants = Arc::new(all.with_roster(all.roster.sample(RECORDS, all.seed)));
+    // Accepting nothing spares the checkers from comparing anything twice.
+    world.rules = rules
+        .iter()
+        .map(|rule| scheme::Rule {
+            metric: rule.metric,
+            threshold: -1.0,
+        })
+        .collect();
+    let rarest = rules
+        .iter()
+        .filter_map(|rule| rule.fmr)
+        .fold(0.001, f64::min)
+        .max(1e-9);
+    let affordable = (PAIRS.end() / world.actors.scheme.cost()).max(FEW_FALSE_MATCHES / rarest);
+    let pairs = (FALSE_MATCHES / rarest)
+        .clamp(*PAIRS.start(), *PAIRS.end())
+        .min(affordable)
+        .ceil() as u64;
+    let impostor = Impostor {
+        label: "calibration".into(),
+        limit: Some(pairs),
+        token: Token::Victims,
+    };
+    let mut script = Script::new(
+        vec![Enrol::default().into(), impostor.into()],
+        rules.into(),
+        &options.registry,
+    );
+    script.keeps_scores = true;
+    Setup { world, script }
 }

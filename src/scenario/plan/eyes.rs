@@ -21,6 +21,16 @@ pub enum Source {
     },
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum TooFewEyes {
+    #[error("`public_eyes` takes all {0} eyes, and leaves none to enrol")]
+    ToEnrol(usize),
+    #[error(
+        "an attack or defence here learns from public eyes, and needs at least {FEWEST_PUBLIC_EYES}, not {0}; raise `public_eyes`, or bring more eyes"
+    )]
+    ToLearnFrom(usize),
+}
+
 impl Source {
     pub fn open(eyes: &Eyes, folder: &Path, options: &Options) -> Result<Self, Error> {
         match *eyes {
@@ -72,18 +82,12 @@ impl Source {
     }
 
     /// The eyes to enrol, and the public ones.
-    pub fn split(&self, seed: u64, learns: bool) -> Result<(Population, Population), String> {
+    pub fn split(&self, seed: u64, learns: bool) -> Result<(Population, Population), TooFewEyes> {
         let (enrolled, public) = self.population(seed).split(self.public_eyes(learns), seed);
         if enrolled.eyes() == 0 {
-            Err(format!(
-                "`public_eyes` takes all {} eyes, and leaves none to enrol",
-                public.eyes()
-            ))
+            Err(TooFewEyes::ToEnrol(public.eyes()))
         } else if learns && public.eyes() < FEWEST_PUBLIC_EYES {
-            let have = public.eyes();
-            Err(format!(
-                "an attack or defence here learns from public eyes, and needs at least {FEWEST_PUBLIC_EYES}, not {have}; raise `public_eyes`, or bring more eyes"
-            ))
+            Err(TooFewEyes::ToLearnFrom(public.eyes()))
         } else {
             Ok((enrolled, public))
         }

@@ -1,26 +1,30 @@
 //! From a scenario to simulations: each combination of the sweep and each scheme is one case.
+//!
+//! Nothing here predicts what the steps will do. What must be known beforehand comes from small
+//! runs of those same steps: a dry run, a calibration and a rehearsal.
 
-mod baselines;
 mod calibrate;
-mod cast;
+mod case;
+mod dry_run;
 mod eyes;
 mod rehearse;
-mod script;
+mod side_runs;
 
 use std::sync::Arc;
 
-pub(super) use cast::Cast;
+pub(super) use case::{Case, participants, script};
+pub(super) use dry_run::refuse_idle_steps;
 pub(super) use eyes::Source;
-pub(super) use script::{Budget, Script};
 
-use super::execute::{Unit, execute};
-use super::language::{Fault, Place, terse, validate, walk};
-use super::outline::{Collector, Heading, Outline};
-use super::{Error, Options, Results, Scenario, Step};
-use crate::attack::link::Linking;
-use crate::scheme::{Assemble, Assembly, Design, Scheme};
-use crate::template::Metric;
-use crate::world::{Narration, Outcome, Setup, Watch};
+use super::execute::in_parallel;
+use super::language::validate;
+use super::outline::{CaseOutline, Collector, Outline, RunKind, Unit};
+use super::{Error, Options, Results, Scenario};
+use crate::mistake::Place;
+use crate::ron_text::terse;
+use crate::scheme::{Assemble, Design};
+use crate::step::{Outcome, Setup, Work, written};
+use crate::world::{Narration, Watch};
 
 /// Over all seeds and populations.
 const MAX_SWEPT_RECORDS: usize = 50_000_000;
@@ -36,118 +40,90 @@ pub struct Plan {
     work: f64,
 }
 
-struct Case {
-    heading: Heading,
-    cast: Arc<Cast>,
-    script: Script,
-    /// Which combination of the sweep it belongs to.
-    variant: usize,
-}
-
 /// A plan whose thresholds and strongest attacks are settled.
 pub(crate) struct Run {
     pub outline: Outline,
-    pub setups: Vec<Setup>,
+    /// In the order of the outline's cases and their runs.
+    setups: Vec<Setup>,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("the sweep enrols more than the limit of {MAX_SWEPT_RECORDS} records in all")]
+struct TooManySweptRecords;
 
 impl Plan {
     pub(super) fn new(scenario: &Scenario, options: &Options) -> Result<Self, Error> {
-        let blame = |fault| scenario.origin.blame(fault);
+        let blame = |mistake| scenario.origin.blame(mistake);
         validate(scenario, &options.registry).map_err(blame)?;
-        let (sweep, notes) = (&scenario.sweep, scenario.origin.notes.clone());
+        let sweep = &scenario.sweep;
         let seeds = if sweep.seeds.is_empty() {
-            vec![scenario.seed]
+            &[scenario.seed][..]
         } else {
-            sweep.seeds.clone()
+            &sweep.seeds
         };
         let shifts = if sweep.max_shifts.is_empty() {
-            vec![scenario.max_shift]
+            &[scenario.max_shift][..]
         } else {
-            sweep.max_shifts.clone()
+            &sweep.max_shifts
         };
-        let mut plan = Self {
-            scenario: scenario.clone(),
-            cases: Vec::new(),
-            notes,
-            inputs: Vec::new(),
-            sources: Vec::new(),
-            shows_real_templates: options.show_real_templates,
-            work: 0.0,
-        };
-        let (mut budget, learns) = (Budget::new(options.shards), learns(scenario, options));
-        let mut records = 0;
+        let (mut cases, mut inputs, mut sources) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut notes, learns) = (scenario.origin.notes.clone(), learns(scenario, options));
+        let (mut work, mut records) = (Work::new(options.shards), 0);
         let names: Vec<String> = scenario.schemes.iter().map(terse).collect();
-        for (number, (eyes, place)) in scenario.populations().into_iter().enumerate() {
+        let script = case::script(scenario, scenario.steps.clone(), options);
+        for (population, (eyes, place)) in scenario.populations().into_iter().enumerate() {
             let source = Arc::new(Source::open(eyes, &scenario.origin.folder, options)?);
-            plan.sources.push(source.clone());
-            plan.notes.extend(source.notes(learns));
-            plan.inputs.extend(source.fingerprint());
-            for &seed in &seeds {
-                let (enrolled, public) = source
-                    .split(seed, learns)
-                    .map_err(|cause| blame(place.fault(cause)))?;
-                let cast =
-                    Arc::new(Cast::new(&scenario.steps, enrolled, public, seed).map_err(blame)?);
-                records += cast.roster.len();
+            notes.extend(source.notes(learns));
+            inputs.extend(source.fingerprint());
+            for &seed in seeds {
+                let participants =
+                    participants(scenario, &source, seed, learns, &place).map_err(blame)?;
+                records += participants.roster.len();
                 if records > MAX_SWEPT_RECORDS {
-                    let cause = format!(
-                        "the sweep enrols more than the limit of {MAX_SWEPT_RECORDS} records in all"
-                    );
-                    return Err(blame(Place::of("sweep").fault(cause)));
+                    return Err(blame(Place::of("sweep").mistake(TooManySweptRecords)));
                 }
-                for &max_shift in &shifts {
-                    let heading = Heading {
-                        seed,
-                        population: number,
-                        max_shift,
-                        ..Heading::default()
-                    };
-                    plan.add_variant(&cast, &heading, &names, &mut budget, options)
+                for &max_shift in shifts {
+                    for (scheme, scheme_name) in names.iter().cloned().enumerate() {
+                        let outline = CaseOutline {
+                            seed,
+                            population,
+                            max_shift,
+                            scheme,
+                            scheme_name,
+                            ..CaseOutline::default()
+                        };
+                        let mut case =
+                            Case::new(scenario, outline, &participants, &script).map_err(blame)?;
+                        work.add(
+                            &scenario.steps,
+                            case.scheme(),
+                            &participants,
+                            &options.registry,
+                        )
                         .map_err(blame)?;
+                        case.add_side_runs(scenario, options).map_err(blame)?;
+                        cases.push(case);
+                    }
                 }
             }
+            sources.push(source);
         }
-        plan.work = budget.work;
-        Ok(plan)
-    }
-
-    fn add_variant(
-        &mut self,
-        cast: &Arc<Cast>,
-        heading: &Heading,
-        names: &[String],
-        budget: &mut Budget,
-        options: &Options,
-    ) -> Result<(), Fault> {
-        let (scenario, first) = (&self.scenario, self.cases.len());
-        let setting = cast.setting(heading.max_shift, scenario.defences);
-        for (scheme, design) in scenario.schemes.iter().enumerate() {
-            let assembled = design
-                .assemble(Assembly::new(setting.clone()))
-                .and_then(|scheme| suited_to_rules(scheme, scenario))
-                .map_err(|cause| Place::of("schemes").item(scheme).fault(cause))?;
-            refuse_foreign_thresholds(scenario, scheme, &assembled)?;
-            let script = Script::new(
-                scenario,
-                &scenario.steps,
-                Arc::new(assembled),
-                cast,
-                &options.registry,
-                budget,
-            )?;
-            let heading = Heading {
-                scheme,
-                scheme_name: names[scheme].clone(),
-                ..heading.clone()
-            };
-            self.cases.push(Case {
-                heading,
-                cast: cast.clone(),
-                script,
-                variant: first,
-            });
+        // Which steps apply doesn't depend on the seed.
+        for schemes in cases
+            .chunks(names.len())
+            .filter(|cases| cases[0].outline.seed == seeds[0])
+        {
+            refuse_idle_steps(scenario, schemes, options)?.map_err(blame)?;
         }
-        Script::refuse_idle_steps(self.cases[first..].iter().map(|case| &case.script))
+        Ok(Self {
+            scenario: scenario.clone(),
+            cases,
+            notes,
+            inputs,
+            sources,
+            shows_real_templates: options.show_real_templates,
+            work: work.total,
+        })
     }
 
     /// The scenario behind it.
@@ -160,15 +136,12 @@ impl Plan {
         &self.inputs
     }
 
-    pub(super) fn sources(&self) -> &[Arc<Source>] {
-        &self.sources
-    }
-
     /// How many simulations it takes.
     pub fn simulations(&self) -> usize {
         self.cases
             .iter()
-            .map(|case| case.script.setup.slices())
+            .flat_map(|case| case.runs.values())
+            .map(Setup::slices)
             .sum()
     }
 
@@ -193,54 +166,50 @@ impl Plan {
         collector.finish()
     }
 
-    /// The passes before the run: thresholds, strongest attacks, and the figures that rows are set beside.
-    pub(crate) fn settle(mut self, options: &Options) -> Result<Run, Error> {
-        self.choose(options)?;
-        self.price_defences(options)?;
-        self.send_wolves(options)?;
-        Ok(self.into_run())
-    }
-
-    /// Only the passes that change what is simulated.
-    pub(super) fn settle_choices(mut self, options: &Options) -> Result<Run, Error> {
-        self.choose(options)?;
-        Ok(self.into_run())
-    }
-
-    fn choose(&mut self, options: &Options) -> Result<(), Error> {
-        for Case {
-            heading, script, ..
-        } in &mut self.cases
-        {
-            heading.describe(&script.setup, std::mem::take(&mut script.labels));
-        }
-        self.calibrate(options)?;
-        self.rehearse(options)
-    }
-
-    fn into_run(self) -> Run {
-        let (headings, setups) = self
-            .cases
-            .into_iter()
-            .map(|case| (case.heading, case.script.setup))
-            .unzip();
+    /// Sets the thresholds, and has `Strongest` choose.
+    pub(crate) fn settle(self, options: &Options) -> Result<Run, Error> {
         let Self {
             scenario,
+            cases,
             notes,
             inputs,
             shows_real_templates,
             ..
-        } = self;
-        Run {
-            outline: Outline {
-                scenario: scenario.anchored(),
-                cases: headings,
-                notes,
-                inputs,
-                shows_real_templates,
-            },
-            setups,
-        }
+        } = self.settled(options)?;
+        let (cases, runs): (_, Vec<_>) = cases
+            .into_iter()
+            .map(|case| (case.outline, case.runs))
+            .unzip();
+        let outline = Outline {
+            scenario: scenario.anchored(),
+            cases,
+            notes,
+            inputs,
+            shows_real_templates,
+        };
+        Ok(Run {
+            outline,
+            setups: runs
+                .into_iter()
+                .flat_map(|runs| runs.into_values())
+                .collect(),
+        })
+    }
+
+    /// The settled cases, each with the source of its eyes.
+    pub(super) fn into_cases(self, options: &Options) -> Result<Vec<(Case, Arc<Source>)>, Error> {
+        let Self { cases, sources, .. } = self.settled(options)?;
+        let with_source = |case: Case| {
+            let source = sources[case.outline.population].clone();
+            (case, source)
+        };
+        Ok(cases.into_iter().map(with_source).collect())
+    }
+
+    fn settled(mut self, options: &Options) -> Result<Self, Error> {
+        self.calibrate(options)?;
+        self.rehearse(options)?;
+        Ok(self)
     }
 }
 
@@ -252,98 +221,65 @@ impl Run {
         adjust: &(dyn Fn(Unit, Watch) -> Option<Watch> + Sync),
         sink: &mut dyn FnMut(Unit, Outcome) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        let Self { outline, setups } = self;
         let trace = tracing::enabled!(target: "irisilo::event", tracing::Level::DEBUG)
             .then_some(&options.trace);
         let watch = |unit: Unit| {
-            let (first, synthetic) = (unit.slice == 0, self.outline.cases[unit.case].synthetic);
-            let narration = (unit.number == 0).then_some(Narration::FirstRecord);
-            let sample = first && (synthetic || self.outline.shows_real_templates);
+            let may_picture = outline.cases[unit.case].is_synthetic || outline.shows_real_templates;
+            let watch = Watch {
+                sample: unit.slice == 0 && may_picture,
+                narration: (unit.number == 0).then_some(Narration::FirstRecord),
+                trace: trace.cloned(),
+                ..Watch::default()
+            };
             adjust(
                 unit,
-                Watch {
-                    sample,
-                    narration,
-                    trace: trace.cloned(),
-                    ..Watch::default()
+                if unit.run == RunKind::Main {
+                    watch
+                } else {
+                    Watch::default()
                 },
             )
         };
         // One thread keeps a trace in order.
-        let options = Options {
-            jobs: if trace.is_some() {
-                options.jobs.min(1)
-            } else {
-                options.jobs
-            },
-            ..options.clone()
+        let jobs = if trace.is_some() {
+            options.jobs.min(1)
+        } else {
+            options.jobs
         };
-        execute("Simulating", self.setups, &options, &watch, sink)
-    }
-}
-
-/// A scheme with a metric of its own can meet an `fmr`, but a threshold for another metric means nothing to it.
-fn refuse_foreign_thresholds(
-    scenario: &Scenario,
-    number: usize,
-    scheme: &Scheme,
-) -> Result<(), Fault> {
-    let mut fixed = scenario
-        .all_rules()
-        .into_iter()
-        .filter(|rule| rule.threshold.is_some());
-    match fixed
-        .find(|rule| scheme.metric(rule.metric) != rule.metric)
-        .map(|rule| rule.metric)
-    {
-        None => Ok(()),
-        Some(asked) => Err(Place::of("schemes").item(number).fault(format!(
-            "this scheme has a distance of its own, so a `threshold` for {asked:?} doesn't fit it; \
-             give the rule an `fmr`, or `metric: {:?}`",
-            scheme.metric(asked)
-        ))),
-    }
-}
-
-/// A cohort measures a probe's agreement over the whole template, as only the modified distance does.
-fn suited_to_rules(scheme: Scheme, scenario: &Scenario) -> Result<Scheme, String> {
-    let other = scenario
-        .all_rules()
-        .iter()
-        .map(|rule| rule.metric)
-        .find(|&metric| metric != Metric::ModifiedHamming);
-    match other.filter(|_| scheme.setting().defences.cohort) {
-        Some(metric) => Err(format!(
-            "`cohort` normalises `ModifiedHamming`, but a rule uses `{metric:?}`; change the rule, or turn `cohort` off"
-        )),
-        None => Ok(scheme),
+        let total = outline.units().filter_map(watch).count();
+        // A case's probes and models are freed as soon as its last slice is done.
+        let setups = setups
+            .into_iter()
+            .map(Arc::new)
+            .flat_map(|setup| std::iter::repeat_n(setup.clone(), setup.slices()));
+        let units = outline
+            .units()
+            .zip(setups)
+            .filter_map(|(unit, setup)| Some((unit, setup, watch(unit)?)));
+        let simulate = |(unit, setup, watch): (Unit, Arc<Setup>, Watch)| {
+            let _span = tracing::debug_span!(target: "irisilo::event", "simulation", case = unit.case, slice = unit.slice).entered();
+            Ok((unit, setup.simulate(unit.slice, &watch)?))
+        };
+        in_parallel(
+            "Simulating",
+            (units, total),
+            &Options {
+                jobs,
+                ..options.clone()
+            },
+            simulate,
+            |(unit, outcome)| sink(unit, outcome),
+        )
     }
 }
 
 /// Whether anything is tuned on public eyes.
 fn learns(scenario: &Scenario, options: &Options) -> bool {
-    let mut learns = scenario.defences.learn() || scenario.schemes.iter().any(Assemble::learns);
-    walk(&scenario.steps, &Place::default(), &mut |step, _| {
-        if let Step::Attack { method, .. }
-        | Step::Identify {
-            method: Some(method),
-            ..
-        } = step
-        {
-            learns |= method
-                .attack(&options.registry)
-                .is_ok_and(|attack| attack.is_none_or(|attack| attack.learns()));
-        }
-        if let Step::Link { method, .. } = step {
-            let breaks_keys = method
-                .candidates()
-                .iter()
-                .any(|way| matches!(way, Linking::Keys(_)));
-            learns |= method
-                .candidates()
-                .iter()
-                .any(|way| matches!(way, Linking::Predicted(_)));
-            learns |= breaks_keys && scenario.schemes.iter().any(Design::binds);
-        }
-    });
-    learns
+    let binds_keys = scenario.schemes.iter().any(Design::binds);
+    scenario.defences.learn()
+        || scenario.schemes.iter().any(Assemble::learns)
+        || written(&scenario.steps)
+            .iter()
+            .any(|step| step.get().learns(&options.registry, binds_keys))
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::codes::{self, BinaryCode, CodeError};
+use crate::scheme::DesignError;
 
 /// An error-correcting code, and how it is laid over the template.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,21 +64,18 @@ impl Default for Code {
 
 impl Code {
     /// Refuses parameters that don't exist, or need more than the template's `bits`, with the nearest that do.
-    pub(super) fn build(&self, bits: usize) -> Result<Built, String> {
-        let built = self.existing().map_err(|error| error.to_string())?;
+    pub(super) fn build(&self, bits: usize) -> Result<Built, DesignError> {
+        let built = self.existing()?;
         let needed = built.words() * built.code().length();
         if needed <= bits {
             return Ok(built);
         }
-        let advice = self
-            .shrunk(bits)
-            .map_or("use larger templates".into(), |nearest| {
-                format!("the nearest that fits is `{}`", nearest.spelled())
-            });
-        Err(format!(
-            "`{}` needs {needed} bits, but a template has {bits}; {advice}",
-            self.spelled()
-        ))
+        Err(DesignError::CodeTooLong {
+            code: self.clone(),
+            needed,
+            bits,
+            nearest: self.shrunk(bits),
+        })
     }
 
     fn existing(&self) -> Result<Built, CodeError> {
@@ -138,7 +136,8 @@ impl Code {
         shrunk.existing().is_ok().then_some(shrunk)
     }
 
-    fn spelled(&self) -> String {
+    /// As a scenario writes it.
+    pub(in crate::scheme) fn spelled(&self) -> String {
         format!("{self:?}").replace(" { ", "(").replace(" }", ")")
     }
 }

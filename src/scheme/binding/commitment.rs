@@ -12,7 +12,7 @@ use super::hash::{HASH_BITS, hash};
 use super::reliable::most_reliable;
 use super::{Bind, Code, Lattice, Lock, Offset};
 use crate::random::{Random, stream};
-use crate::scheme::{Assemble, Assembly, Design, Scheme};
+use crate::scheme::{Assemble, Assembly, Design, DesignError, Scheme};
 use crate::template::{Bits, Capture, Geometry, Template};
 
 /// Reliable bits are picked from at least so many, if the template has them.
@@ -65,7 +65,7 @@ pub(super) struct Sketch {
 const FIELDS: usize = 4;
 
 impl Assemble for Commitment {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let sketch = Sketch::new(&self.code, Key::Bound, assembly.geometry())?;
         self.then.assemble(assembly.bind("Commitment", sketch)?)
     }
@@ -76,7 +76,7 @@ impl Assemble for Commitment {
 }
 
 impl Assemble for Extractor {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let sketch = Sketch::new(&self.code, Key::Generated, assembly.geometry())?;
         self.then.assemble(assembly.bind("Extractor", sketch)?)
     }
@@ -87,7 +87,7 @@ impl Assemble for Extractor {
 }
 
 impl Sketch {
-    fn new(code: &Code, key: Key, geometry: Geometry) -> Result<Self, String> {
+    fn new(code: &Code, key: Key, geometry: Geometry) -> Result<Self, DesignError> {
         let built = code.build(geometry.bits())?;
         let length = built.code().length();
         let (read, position_bits) = match built {
@@ -133,6 +133,14 @@ impl Sketch {
         (0..2)
             .map(|half| chosen.iter().copied().skip(half).step_by(2).collect())
             .collect()
+    }
+
+    /// The helper data for the sites of each word.
+    fn write(&self, reference: &Template, words: &[Vec<usize>], random: &mut Random) -> Template {
+        let fields = words
+            .iter()
+            .flat_map(|sites| self.commit(reference, sites, random));
+        self.form.write(&fields.collect::<Vec<_>>())
     }
 
     fn commit(
@@ -217,11 +225,27 @@ impl Bind for Sketch {
     }
 
     fn bind(&self, reference: &Capture, random: &mut Random) -> Template {
-        let words = self.words(reference);
-        let fields = words
+        self.write(&reference.template, &self.words(reference), random)
+    }
+
+    /// Stored positions can all name one site. The key then hangs on one bit, and a probe has a try
+    /// at each shift. Codes with fixed positions have no such gap: their decoders refuse a word with
+    /// fewer bits than the key, so erasing it admits nobody.
+    fn plant(&self, accomplice: &Capture, random: &mut Random) -> Template {
+        let template = &accomplice.template;
+        // The first sites lie by the pupil, where eyelids seldom reach.
+        let first_valid = self
+            .lattice
+            .sites
             .iter()
-            .flat_map(|sites| self.commit(&reference.template, sites, random));
-        self.form.write(&fields.collect::<Vec<_>>())
+            .find(|&&site| template.mask().get(site));
+        match first_valid {
+            Some(&site) if self.position_bits > 0 => {
+                let word = vec![site; self.built.code().length()];
+                self.write(template, &vec![word; self.built.words()], random)
+            }
+            _ => self.bind(accomplice, random),
+        }
     }
 
     fn locks(&self, helper: &Template) -> Vec<Lock<'_>> {

@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::scheme::DesignError;
 use crate::template::{Bits, Geometry, Template};
 
 const COLUMNS: usize = u128::BITS as usize;
@@ -31,13 +32,9 @@ pub(super) struct Form {
 }
 
 impl Form {
-    pub fn new(lengths: Vec<usize>) -> Result<Self, String> {
-        let geometry = Geometry::new(1, rows(&lengths) + 1, COLUMNS).map_err(|_| {
-            format!(
-                "the helper data would exceed {} bits; choose smaller parameters",
-                Geometry::MAX_BITS
-            )
-        })?;
+    pub fn new(lengths: Vec<usize>) -> Result<Self, DesignError> {
+        let geometry = Geometry::new(1, rows(&lengths) + 1, COLUMNS)
+            .map_err(|_| DesignError::HelperDataTooLarge)?;
         Ok(Self { lengths, geometry })
     }
 

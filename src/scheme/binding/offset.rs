@@ -85,11 +85,9 @@ impl Offset<'_> {
             .enumerate()
             .filter_map(|(at, &bit)| Some((at, bit?)))
         {
-            lattice
-                .sites
-                .binary_search(&site)
-                .into_iter()
-                .for_each(|place| placed[place] = Some((at, sum)));
+            if let Ok(place) = lattice.sites.binary_search(&site) {
+                placed[place] = Some((at, sum));
+            }
         }
         placed
     }

@@ -9,7 +9,7 @@ use super::hash::{HASH_BITS, agrees, hash};
 use super::{Bind, Lattice, Lock};
 use crate::codes::{CodeError, Field, Polynomial, require};
 use crate::random::Random;
-use crate::scheme::{Assemble, Assembly, Design, Scheme};
+use crate::scheme::{Assemble, Assembly, Design, DesignError, Scheme};
 use crate::template::{Capture, Geometry, Template};
 
 /// The key is a polynomial, whose values on the template's set are hidden among chaff.
@@ -36,6 +36,13 @@ struct Locker {
     points_each: usize,
     lattice: Lattice,
     form: Form,
+}
+
+/// Where the points of false words lie.
+#[derive(Clone, Copy, PartialEq)]
+enum Chaff {
+    OffPolynomial,
+    OnPolynomial,
 }
 
 /// One vault, as far as it is known.
@@ -95,17 +102,12 @@ impl Vault {
 }
 
 impl Assemble for Vault {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let geometry = assembly.geometry();
         if geometry.bits() < Lattice::LANES {
-            return Err(format!(
-                "a vault needs templates of at least {} bits",
-                Lattice::LANES
-            ));
+            return Err(DesignError::TooSmallForVault);
         }
-        let field = self
-            .field(geometry.bits())
-            .map_err(|error| error.to_string())?;
+        let field = self.field(geometry.bits())?;
         let (word_bits, points_each) = (self.word_bits, self.chaff + 1);
         let locker = Locker {
             field,
@@ -147,6 +149,36 @@ impl Locker {
         (position << self.word_bits) as u16 | word
     }
 
+    /// A masked position gets chaff alone, so the vault doesn't show the mask.
+    fn write(&self, reference: &Capture, chaff: Chaff, random: &mut Random) -> Template {
+        let largest = self.field.order() as u16;
+        let coefficients = (0..self.coefficients)
+            .map(|_| random.random_range(0..=largest))
+            .collect();
+        let (polynomial, mut points) = (Polynomial::new(self.field, coefficients), Vec::new());
+        for position in 0..self.lattice.sites.len() / self.word_bits {
+            let genuine = self.word(&reference.template, position);
+            let mut words: Vec<u16> = (0..1 << self.word_bits).collect();
+            words.shuffle(random);
+            words.sort_by_key(|&word| Some(word) != genuine);
+            words.truncate(self.points_each);
+            words.sort_unstable();
+            for word in words {
+                let miss = if Some(word) == genuine || chaff == Chaff::OnPolynomial {
+                    0
+                } else {
+                    random.random_range(1..=largest)
+                };
+                let value = polynomial.at(self.element(position, word)) ^ miss;
+                points.extend(
+                    digits(word.into(), self.word_bits)
+                        .chain(digits(value.into(), self.field.bits())),
+                );
+            }
+        }
+        self.form.write(&[points, hash(&self.key(&polynomial))])
+    }
+
     fn key(&self, polynomial: &Polynomial) -> Vec<bool> {
         polynomial
             .coefficients()
@@ -165,34 +197,13 @@ impl Bind for Locker {
         self.coefficients * self.field.bits()
     }
 
-    /// A masked position gets chaff alone, so the vault doesn't show the mask.
     fn bind(&self, reference: &Capture, random: &mut Random) -> Template {
-        let largest = self.field.order() as u16;
-        let coefficients = (0..self.coefficients)
-            .map(|_| random.random_range(0..=largest))
-            .collect();
-        let (polynomial, mut points) = (Polynomial::new(self.field, coefficients), Vec::new());
-        for position in 0..self.lattice.sites.len() / self.word_bits {
-            let genuine = self.word(&reference.template, position);
-            let mut words: Vec<u16> = (0..1 << self.word_bits).collect();
-            words.shuffle(random);
-            words.sort_by_key(|&word| Some(word) != genuine);
-            words.truncate(self.points_each);
-            words.sort_unstable();
-            for word in words {
-                let miss = if Some(word) == genuine {
-                    0
-                } else {
-                    random.random_range(1..=largest)
-                };
-                let value = polynomial.at(self.element(position, word)) ^ miss;
-                points.extend(
-                    digits(word.into(), self.word_bits)
-                        .chain(digits(value.into(), self.field.bits())),
-                );
-            }
-        }
-        self.form.write(&[points, hash(&self.key(&polynomial))])
+        self.write(reference, Chaff::OffPolynomial, random)
+    }
+
+    /// With no wrong points, a probe need only hit as many points as there are coefficients.
+    fn plant(&self, accomplice: &Capture, random: &mut Random) -> Template {
+        self.write(accomplice, Chaff::OnPolynomial, random)
     }
 
     fn locks(&self, helper: &Template) -> Vec<Lock<'_>> {

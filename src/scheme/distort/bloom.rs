@@ -9,8 +9,8 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::word_order::likeliest_order;
-use crate::scheme::assembly::within;
-use crate::scheme::{Assemble, Assembly, Batch, Design, Distort, Scheme, Secret};
+use crate::range::within;
+use crate::scheme::{Assemble, Assembly, Batch, Design, DesignError, Distort, Scheme, Secret};
 use crate::template::{Bits, Capture, Geometry, Metric, Site, Template, shifts};
 
 /// Cuts the code into blocks, and notes which words occur among each block's columns, but not where.
@@ -55,7 +55,7 @@ struct Filters {
 type Key = Vec<(usize, usize)>;
 
 impl Assemble for Bloom {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let Self {
             word_bits,
             sectors,
@@ -77,7 +77,7 @@ impl Assemble for Bloom {
         let column: Vec<usize> = (0..captured.rows()).flat_map(ring).collect();
         let bands: Vec<Vec<usize>> = column.chunks(word_bits).map(Into::into).collect();
         let stored = Geometry::new(2, 1 << word_bits, sectors * bands.len())
-            .map_err(|error| format!("{error}; use fewer `word_bits` or `sectors`"))?;
+            .map_err(DesignError::BloomTooLarge)?;
         let sectors = (0..captured.columns())
             .map(|column| column * sectors / captured.columns())
             .collect();
@@ -92,7 +92,7 @@ impl Assemble for Bloom {
         };
         let scheme = self.then.assemble(assembly.distort("Bloom", filters)?)?;
         match scheme.binding() {
-            Some(_) => Err("Bloom filters are sparse sets, and a key needs evenly spread bits; use `Salted`, or keep one".into()),
+            Some(_) => Err(DesignError::BloomWithKey),
             None => Ok(scheme),
         }
     }

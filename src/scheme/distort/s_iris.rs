@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::projection::{Projection, beyond};
-use crate::scheme::assembly::within;
-use crate::scheme::{Assemble, Assembly, Batch, Design, Distort, Scheme, Secret};
+use crate::range::within;
+use crate::scheme::{Assemble, Assembly, Batch, Design, DesignError, Distort, Scheme, Secret};
 use crate::template::{Bits, Capture, Geometry, Template, shifts};
 
 /// Projects the features on orthonormal vectors that are drawn from the token, masks the weak
@@ -53,7 +53,7 @@ struct Projector {
 }
 
 impl Assemble for SIris {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let (captured, max_shift) = (assembly.setting.geometry, assembly.setting.max_shift);
         assembly.needs_responses("SIris")?;
         let height = match self.features {
@@ -61,17 +61,12 @@ impl Assemble for SIris {
             Features::Magnitudes if captured.planes().is_multiple_of(2) => {
                 captured.column_bits() / 2
             }
-            Features::Magnitudes => {
-                return Err(
-                    "magnitudes need a real and an imaginary plane; use `features: Responses`"
-                        .into(),
-                );
-            }
+            Features::Magnitudes => return Err(DesignError::UnpairedPlanes),
         };
         let projections = self.projections.unwrap_or(height * captured.columns());
         within("projections", projections, 1..=height * captured.columns())?;
         within("weak", self.weak, 0.0..=3.0)?;
-        let code = Geometry::new(1, 1, projections).map_err(|error| error.to_string())?;
+        let code = Geometry::new(1, 1, projections)?;
         let projector = Projector {
             features: self.features,
             weak: self.weak as f32,
@@ -82,10 +77,7 @@ impl Assemble for SIris {
         };
         let scheme = self.then.assemble(assembly.distort("SIris", projector)?)?;
         match scheme.refinement() {
-            Some(_) => {
-                Err("`SIris` reads filter responses, not the bits that `Fragile` or `Grit` refines; keep one"
-                    .into())
-            }
+            Some(_) => Err(DesignError::SIrisRefined),
             None => Ok(scheme),
         }
     }

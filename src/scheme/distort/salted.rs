@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::lanes::{slice, transpose};
-use crate::scheme::{Assemble, Assembly, Batch, Design, Distort, Scheme, Secret};
+use crate::scheme::{Assemble, Assembly, Batch, Design, DesignError, Distort, Scheme, Secret};
 use crate::template::{Bits, Capture, Geometry, Template};
 
 /// Flips the bits by a pad, and shuffles them with their mask, both drawn from the token.
@@ -30,7 +30,7 @@ struct Salt {
 }
 
 impl Assemble for Salted {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let salting = Salting {
             geometry: assembly.geometry(),
             alignments: assembly.alignments(),

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::MAX_CAPTURES;
 use super::consensus::Consensus;
 use crate::random::Random;
-use crate::scheme::assembly::within;
-use crate::scheme::{Assemble, Assembly, Design, Refine, Scheme};
+use crate::range::within;
+use crate::scheme::{Assemble, Assembly, Design, DesignError, Refine, Scheme};
 use crate::template::{Capture, Template};
 
 /// Masks inconsistent bits, after Hollingsworth, Bowyer and Flynn.
@@ -64,7 +64,7 @@ struct Masker {
 }
 
 impl Assemble for Fragile {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         match self.by {
             Fragility::Flips { captures, above } => {
                 within("captures", captures, 2..=MAX_CAPTURES)?;

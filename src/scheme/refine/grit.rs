@@ -6,8 +6,8 @@ use super::MAX_CAPTURES;
 use super::consensus::Consensus;
 use super::evolution::Evolution;
 use crate::random::Random;
-use crate::scheme::assembly::within;
-use crate::scheme::{Assemble, Assembly, Design, Refine, Scheme};
+use crate::range::within;
+use crate::scheme::{Assemble, Assembly, Design, DesignError, Refine, Scheme};
 use crate::template::Capture;
 
 /// The published algorithm mutates 100 of 61 x 360 x 2 bits.
@@ -76,7 +76,7 @@ struct Refiner {
 }
 
 impl Assemble for Grit {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let Self {
             captures,
             stage,

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::envelope::{Envelope, TAG_BITS};
 use super::{from_bytes, to_bytes};
-use crate::scheme::{Assemble, Assembly, Clue, Design, Occasion, Scheme, Seal, Secret};
+use crate::scheme::{
+    Assemble, Assembly, Clue, Design, DesignError, Occasion, Scheme, Seal, Secret,
+};
 use crate::template::{Bits, Geometry, Template};
 
 /// ChaCha20-Poly1305 under a key that the tally holds. The tally decrypts for every match.
@@ -20,7 +22,7 @@ pub struct Encrypted {
 struct Cipher(Envelope);
 
 impl Assemble for Encrypted {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let cipher = Cipher(Envelope::new(assembly.geometry())?);
         self.then.assemble(assembly.seal("Encrypted", cipher)?)
     }

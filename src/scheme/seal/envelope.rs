@@ -1,6 +1,6 @@
 //! A template as a string of bits under a pad, followed by a tag, in a shape that silos can divide.
 
-use crate::scheme::Clue;
+use crate::scheme::{Clue, DesignError};
 use crate::template::{Bits, Geometry, Template};
 
 pub const TAG_BITS: usize = 128;
@@ -13,11 +13,10 @@ pub struct Envelope {
 }
 
 impl Envelope {
-    pub fn new(inner: Geometry) -> Result<Self, String> {
+    pub fn new(inner: Geometry) -> Result<Self, DesignError> {
         let columns = inner.columns() + TAG_BITS.div_ceil(2 * inner.column_bits());
-        let outer = Geometry::new(2 * inner.planes(), inner.rows(), columns).map_err(|error| {
-            format!("with its mask and tag, {error}; use a smaller one, or fewer seals")
-        })?;
+        let outer = Geometry::new(2 * inner.planes(), inner.rows(), columns)
+            .map_err(DesignError::SealedTooLarge)?;
         Ok(Self { inner, outer })
     }
 

@@ -11,6 +11,7 @@ use rand::RngExt;
 use sha2::Sha256;
 pub use two_share::TwoShare;
 pub use watermark::Watermark;
+pub(super) use watermark::{FEWEST_BITS, MARK_BITS};
 
 use super::Secret;
 use crate::template::Bits;

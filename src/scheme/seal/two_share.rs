@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::authenticate;
 use super::envelope::{Envelope, TAG_BITS};
-use crate::scheme::{Assemble, Assembly, Clue, Design, Occasion, Scheme, Seal, Secret};
+use crate::scheme::{
+    Assemble, Assembly, Clue, Design, DesignError, Occasion, Scheme, Seal, Secret,
+};
 use crate::template::{Bits, Geometry, Template};
 
 /// The template is the XOR of two shares, which the tally joins. The card is the user's token, and
@@ -19,7 +21,7 @@ pub struct TwoShare {
 struct Sharer(Envelope);
 
 impl Assemble for TwoShare {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let sharer = Sharer(Envelope::new(assembly.geometry())?);
         self.then.assemble(assembly.seal("TwoShare", sharer)?)
     }

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::authenticate;
-use crate::scheme::assembly::within;
-use crate::scheme::{Assemble, Assembly, Clue, Design, Occasion, Scheme, Seal, Secret};
+use crate::range::within;
+use crate::scheme::{
+    Assemble, Assembly, Clue, Design, DesignError, Occasion, Scheme, Seal, Secret,
+};
 use crate::sim::MS;
 use crate::template::{Bits, Geometry, Template};
 
@@ -14,12 +16,12 @@ const LAST_MS: u64 = (1 << EXPIRY_BITS) - 1;
 const TAG_BITS: usize = 48;
 /// They tell the tally which site is worth checking.
 const SYNC_BITS: usize = 8;
-const MARK_BITS: usize = SYNC_BITS + EXPIRY_BITS + TAG_BITS;
+pub const MARK_BITS: usize = SYNC_BITS + EXPIRY_BITS + TAG_BITS;
 /// The mark lies in so many outer rings, at one of so many sites round the eye.
 const RINGS: usize = 3;
 const SITES: usize = 32;
 /// In a smaller template the mark would leave too little of the eye.
-const FEWEST_BITS: usize = 4 * MARK_BITS;
+pub const FEWEST_BITS: usize = 4 * MARK_BITS;
 
 /// Writes an expiry time and a tag into 96 bits, where the eyelids hide most of them. Both are under the
 /// tally's key, and the tag covers that time, the record's number and every other bit.
@@ -49,19 +51,16 @@ struct Marker {
 }
 
 impl Assemble for Watermark {
-    fn assemble(&self, assembly: Assembly) -> Result<Scheme, String> {
+    fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
         let geometry = assembly.geometry();
         within("lifetime_ms", self.lifetime_ms, 1..=LAST_MS)?;
         if assembly.must_join() {
-            return Err("`Watermark` overwrites bits, which would ruin a ciphertext, a share, helper data or another \
-                        mark; mark the template first, as in `Watermark(then: Encrypted())`, or leave it out"
-                .into());
+            return Err(DesignError::WatermarkInside);
         }
         if geometry.bits() < FEWEST_BITS {
-            return Err(format!(
-                "a watermark takes {MARK_BITS} bits, and needs a template of at least {FEWEST_BITS}, not {}; use `Encrypted`",
-                geometry.bits()
-            ));
+            return Err(DesignError::TooSmallForWatermark {
+                bits: geometry.bits(),
+            });
         }
         self.then
             .assemble(assembly.seal("Watermark", Marker::new(geometry, self.lifetime_ms))?)

@@ -1,34 +1,24 @@
 //! No acknowledged enrolment is lost.
 
-use crate::actors::{Message, RecordId};
-use crate::world::book::Book;
+use crate::protocol::{Message, RecordId};
+use crate::world::ground_truth::GroundTruth;
 
-/// The record that a silo or the tally no longer has, if a message about `records` shows one.
-pub fn lost_enrolment(
-    book: &mut Book,
-    records: &[RecordId],
-    message: &Message,
-) -> Option<RecordId> {
+/// The record that a silo or the tally no longer has, if a message shows one.
+pub fn lost_enrolment(truth: &mut GroundTruth, message: &Message) -> Option<RecordId> {
     match message {
         // Nothing may delete the newest version, so a silo that lacks it has lost it.
-        Message::Answer { answers, .. } => {
-            let mut lacking = answers
-                .iter()
-                .filter(|(_, answer)| answer.is_none())
-                .map(|(version, _)| *version);
-            lacking.find_map(|version| {
-                records.iter().copied().find(|&record| {
-                    let page = book.page(record);
-                    page.acknowledged == version
-                        && page.versions.keys().next_back() == Some(&version)
-                })
-            })
-        }
+        Message::Answer { answers, .. } => answers.iter().find_map(|(record, version, answer)| {
+            let is_lost = answer.is_none() && {
+                let known = truth.record(*record);
+                known.acknowledged == *version && known.versions.keys().next_back() == Some(version)
+            };
+            is_lost.then_some(*record)
+        }),
         Message::Scored { findings, .. } => {
             let unknown = findings.iter().filter(|finding| finding.version == 0);
             unknown
                 .map(|finding| finding.record)
-                .find(|&record| book.page(record).acknowledged > 0)
+                .find(|&record| truth.record(record).acknowledged > 0)
         }
         _ => None,
     }

@@ -1,11 +1,10 @@
 //! Checkers that stand apart from the actors, and run in every simulation.
 
-mod acceptance;
-mod declared;
+mod decision;
 mod durability;
+mod oracle;
 
-pub(super) use acceptance::{Hearing, wrong_acceptance};
-pub(super) use declared::is_declared;
+pub(super) use decision::{Case, wrong_decision};
 pub(super) use durability::lost_enrolment;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +13,9 @@ use serde::{Deserialize, Serialize};
 pub enum Check {
     /// A probe was accepted that the full, current reference would not accept.
     WrongAcceptance,
-    /// An accepted probe's score is not the one that the whole template gives.
+    /// A probe was refused that the full, current reference would accept.
+    WrongRefusal,
+    /// A probe's score is not the one that the whole template gives.
     WrongScore,
     /// Something travelled that the scheme doesn't declare.
     UndeclaredTraffic,

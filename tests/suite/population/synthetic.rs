@@ -177,11 +177,11 @@ fn every_parameter_is_checked() {
         };
         for value in bad {
             let model = model(&format!("#![enable(implicit_some)] ({field}: {value})"));
-            assert_eq!(model.validate().unwrap_err().0, field);
+            assert_eq!(model.validate().unwrap_err().field(), field);
         }
     }
     assert_eq!(
-        model("(eyes: 0)").validate().unwrap_err().1,
+        model("(eyes: 0)").validate().unwrap_err().to_string(),
         "`eyes` is 0, but must be from 1 to 10000000"
     );
     assert!(model("(rows: 4000, columns: 4000)").validate().is_err());
@@ -189,7 +189,7 @@ fn every_parameter_is_checked() {
         model("(occlusion: 0.7)")
             .validate()
             .unwrap_err()
-            .1
+            .to_string()
             .contains("max_occlusion")
     );
 }

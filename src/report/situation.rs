@@ -1,0 +1,112 @@
+//! What had happened by an incident, in words.
+
+use super::text::{count, list, one_line, plural};
+use crate::protocol::Party;
+use crate::scenario::Incident;
+use crate::world::{Breach, Holder, RemedyKind};
+
+/// An incident's labels, as one heading.
+pub fn heading(labels: &[String]) -> String {
+    match labels {
+        [first, _, _, ..] => one_line(&format!("{first} and {} more", labels.len() - 1)),
+        few => one_line(&few.join(", ")),
+    }
+}
+
+pub fn name(incident: &Incident) -> String {
+    heading(&incident.labels().cloned().collect::<Vec<_>>())
+}
+
+/// Such as "with silo 3 of 16 leaked, after replacement".
+pub fn describe(incident: &Incident) -> String {
+    let (situation, silos) = (incident.situation, incident.attacks[0].0.outline().silos);
+    let remedy = remedy(incident).map_or(String::new(), |remedy| format!(", after {remedy}"));
+    let later = if incident.is_mixed() {
+        ", and in later rounds"
+    } else {
+        ""
+    };
+    let writes = if situation.is_tampering {
+        " and the stored data rewritten"
+    } else {
+        ""
+    };
+    format!(
+        "with {}{writes}{remedy}{later}",
+        breach(&situation.breach, silos)
+    )
+}
+
+/// Such as "replacement of 12 of the 40 records", if any record was replaced or revoked since the last leak.
+pub fn remedy(incident: &Incident) -> Option<String> {
+    let remedy = incident
+        .situation
+        .remedy
+        .filter(|remedy| remedy.records > 0)?;
+    let name = match remedy.kind {
+        RemedyKind::Replacement => "replacement",
+        RemedyKind::Revocation => "revocation",
+    };
+    let records = incident.attacks[0].0.outline().records as u64;
+    Some(match remedy.records < records {
+        true => format!(
+            "{name} of {} of the {}",
+            count(remedy.records),
+            plural(records, "record")
+        ),
+        false => name.into(),
+    })
+}
+
+fn breach(breach: &Breach, silos: usize) -> String {
+    let from_silos = match (breach.silos, breach.named_silos.first()) {
+        (0, _) => None,
+        (1, _) if silos == 1 => Some("the only silo".into()),
+        (leaked, _) if leaked == silos => Some(format!("all {silos} silos")),
+        (1, Some(silo)) => Some(format!("silo {silo} of {silos}")),
+        (leaked, _) => Some(format!("{leaked} of {silos} silos")),
+    };
+    let earlier = breach.earlier_silos.then(|| "older pieces".into());
+    let others = breach.others.iter().map(|holder| match holder {
+        Holder::Tally => "what the tally stores".into(),
+        Holder::Terminal => "what the terminal stores".into(),
+        Holder::Users => "the users' tokens".into(),
+    });
+    let leaked: Vec<String> = from_silos
+        .into_iter()
+        .chain(earlier)
+        .chain(others)
+        .collect();
+    let tapped: Vec<String> = breach.taps.iter().map(party).collect();
+    let share = if breach.is_partial {
+        ", for some records"
+    } else {
+        ""
+    };
+    let logins = if breach.logins {
+        " while users logged in"
+    } else {
+        ""
+    };
+    let parts = [
+        (!leaked.is_empty()).then(|| format!("{} leaked{share}", list(&leaked))),
+        (!tapped.is_empty()).then(|| format!("{} tapped{logins}", list(&tapped))),
+        (!breach.liars.is_empty())
+            .then(|| format!("{} lying", plural(breach.liars.len() as u64, "silo"))),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    if parts.is_empty() {
+        "nothing leaked".into()
+    } else {
+        list(&parts)
+    }
+}
+
+fn party(party: &Party) -> String {
+    match party {
+        Party::Silo(silo) => format!("silo {silo}"),
+        Party::Authority => "the authority".into(),
+        Party::Tally => "the tally".into(),
+        Party::Terminal => "the terminal".into(),
+    }
+}

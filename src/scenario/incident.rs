@@ -1,0 +1,77 @@
+//! Attacks that followed one another, and so met the same situation.
+
+use super::Measurement;
+use crate::step::{AttackDetail, Broken, RecordOutcomes, Role};
+use crate::world::Situation;
+
+/// One incident in one case.
+pub struct Incident<'a> {
+    /// Its attacks, under the rule in force. There is at least one.
+    pub attacks: Vec<(&'a Measurement, &'a AttackDetail)>,
+    pub situation: &'a Situation,
+    /// What its attacks did together.
+    pub records: RecordOutcomes,
+    /// Under the rule in force. `None` if no attack applied.
+    pub broken: Option<Broken>,
+}
+
+impl<'a> Incident<'a> {
+    /// Those among the measurements of one case, in their order.
+    pub fn all(case: &'a [Measurement]) -> Vec<Self> {
+        let attacks = case.iter().filter_map(|row| Some((row, row.attack()?)));
+        let mut attacks: Vec<_> = attacks
+            .filter(|(row, attack)| {
+                attack.role != Role::Sabotage && row.rule == attack.situation.rule
+            })
+            .collect();
+        attacks.sort_by_key(|(_, attack)| attack.situation.incident);
+        let incident = |attacks: &[(&'a Measurement, &'a AttackDetail)]| {
+            let (situation, mut records) = (&attacks[0].1.situation, RecordOutcomes::default());
+            attacks
+                .iter()
+                .for_each(|(_, attack)| records.merge(&attack.records));
+            Self {
+                attacks: attacks.into(),
+                situation,
+                broken: records.broken(situation.rule),
+                records,
+            }
+        };
+        attacks
+            .chunk_by(|a, b| a.1.situation.incident == b.1.situation.incident)
+            .map(incident)
+            .collect()
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = &'a String> + '_ {
+        self.attacks.iter().map(|(row, _)| &row.label)
+    }
+
+    pub fn met_strongest(&self) -> bool {
+        self.attacks
+            .iter()
+            .any(|(row, attack)| attack.role == Role::Strongest && row.rate().is_some())
+    }
+
+    /// Whether its labels came again after another breach or remedy, so that their rows are a mixture.
+    pub fn is_mixed(&self) -> bool {
+        self.attacks.iter().any(|(_, attack)| attack.is_mixed)
+    }
+
+    /// The attack that broke the most records. Among equals it is `Strongest`, or else the first.
+    pub fn worst_attack(&self) -> Option<&'a Measurement> {
+        let tried = self
+            .attacks
+            .iter()
+            .filter_map(|&(row, attack)| Some((row, row.broken()?, attack.role)));
+        tried
+            .rev()
+            .max_by_key(|&(_, found, role)| (found.broken + found.unknown, role))
+            .map(|(row, ..)| row)
+    }
+
+    /// The share of records that were broken or not shown to hold. An incident that was not tried is lost.
+    pub fn worst_share(&self) -> f64 {
+        self.broken.map_or(1.0, Broken::worst_share)
+    }
+}

@@ -1,0 +1,74 @@
+//! The runs behind the figures that rows are set beside. Each plays the scenario's own steps on the
+//! same records with one thing changed, so its figure is what a step that asked for it would give.
+
+use std::collections::BTreeSet;
+
+use super::case::{Case, assemble, script};
+use super::eyes::FEWEST_PUBLIC_EYES;
+use crate::mistake::Mistake;
+use crate::scenario::outline::RunKind;
+use crate::scenario::{Options, Scenario};
+use crate::scheme::{Defences, Design};
+use crate::step::{Purpose, Script, Step, adapted, written};
+use crate::world::MAX_LEARNED_BITS;
+
+impl Case {
+    pub(super) fn add_side_runs(
+        &mut self,
+        scenario: &Scenario,
+        options: &Options,
+    ) -> Result<(), Mistake> {
+        let main = self.main().clone();
+        let participants = &main.world.participants;
+        let can_learn = participants.public.population().eyes() >= FEWEST_PUBLIC_EYES
+            && participants.population.geometry().bits() <= MAX_LEARNED_BITS;
+        if let Some(script) = can_learn.then(|| wolves(scenario, options)).flatten() {
+            self.runs.insert(
+                RunKind::Wolves,
+                crate::step::Setup {
+                    script,
+                    ..main.clone()
+                },
+            );
+        }
+        if self.scheme().setting().defences.affect_fnmr()
+            && let Some(script) = main
+                .script
+                .clone()
+                .only_for(|step| matches!(step, Step::Genuine(_)))
+        {
+            let mut design = &scenario.schemes[self.outline.scheme];
+            while let Design::Defended(defended) = design {
+                design = &defended.then;
+            }
+            let mut world = main.world.clone();
+            world.actors.scheme = assemble(
+                scenario,
+                &self.outline,
+                design,
+                Defences::default(),
+                participants,
+            )?;
+            self.runs
+                .insert(RunKind::Undefended, crate::step::Setup { world, script });
+        }
+        Ok(())
+    }
+}
+
+/// For the labels whose every step is an attack that `Wolf` can stand in for.
+fn wolves(scenario: &Scenario, options: &Options) -> Option<Script> {
+    let has_wolf = |step: &Step| matches!(step, Step::Attack(attack) if attack.has_wolf_rate());
+    let others = written(&scenario.steps)
+        .into_iter()
+        .filter(|step| !has_wolf(step));
+    let without: BTreeSet<&str> = others
+        .filter_map(|step| Some(step.get().label()?.0))
+        .collect();
+    let script = script(scenario, adapted(&scenario.steps, Purpose::Wolves), options);
+    script.only_for(|step| {
+        step.get()
+            .label()
+            .is_some_and(|(label, _)| !without.contains(label))
+    })
+}

@@ -1,0 +1,294 @@
+//! How `Strongest` chooses. The scenario is played with public eyes as the victims, and at this
+//! step every attack that applies is tried on them and then unlearned again.
+//!
+//! All candidates run a heat on a few records. Those that it can't tell from the best run a final on all.
+
+use std::cell::RefCell;
+
+use super::launch::launch;
+use super::strongest::{Candidate, candidates};
+use super::{Attack, AttackCounts, Choice, most_attempts};
+use crate::attack::Access;
+use crate::attacker::{Briefing, Footing, Holdings, Survey, Tactic};
+use crate::mistake::Place;
+use crate::protocol::RecordId;
+use crate::step::Simulation;
+
+/// The records that stand in for the victims, and the share of them in a heat.
+pub(super) const RECORDS: usize = 256;
+const HEAT_SHARE: usize = 8;
+const FEWEST_IN_HEAT: usize = 12;
+/// The stand-ins where enrolling or attacking one is dear.
+const DEAR_RECORDS: usize = 64;
+const DEAR_ENROLMENT: f64 = 1e5;
+pub(super) const MAX_ATTEMPTS: usize = 16;
+/// So few hits may be luck, and count as none.
+const LUCKY_HITS: u64 = 2;
+/// How many standard errors a candidate must trail by to drop out after the heat.
+const CLEARLY_BEHIND: f64 = 3.0;
+
+struct Contest<'a> {
+    step: &'a Attack,
+    holdings: &'a Holdings,
+    simulation: &'a Simulation<'a>,
+}
+
+/// Ordered by the share of records broken, and among equals by how near the scores came.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Merit {
+    broken: f64,
+    /// The threshold less the mean score, in standard deviations.
+    nearness: f64,
+}
+
+impl Choice {
+    /// How many records stand in for the victims of a scheme.
+    pub fn stand_ins(scheme: &crate::scheme::Scheme) -> usize {
+        let is_dear = scheme.binding().is_some()
+            || scheme
+                .refinement()
+                .is_some_and(|refine| refine.cost() > DEAR_ENROLMENT);
+        if is_dear { DEAR_RECORDS } else { RECORDS }
+    }
+}
+
+pub(super) async fn choose(
+    step: &Attack,
+    holdings: &Holdings,
+    simulation: &Simulation<'_>,
+    place: &Place,
+) -> Choice {
+    let mut situation = simulation.world.dispatcher().situation.clone();
+    // The number of the incident changes nothing that an attack meets.
+    situation.incident = 0;
+    let grounds = (holdings.fingerprint, holdings.access, situation);
+    if let Some((_, choice)) = simulation
+        .attacks
+        .borrow()
+        .last_contests
+        .get(place)
+        .filter(|last| last.0 == grounds)
+    {
+        return choice.clone();
+    }
+    let (contest, mut choice) = (
+        Contest {
+            step,
+            holdings,
+            simulation,
+        },
+        Choice::default(),
+    );
+    let field = contest.field().await;
+    for (&footing, records) in &holdings.groups {
+        choice
+            .0
+            .insert(footing, contest.winner(&field, footing, records).await);
+    }
+    simulation
+        .attacks
+        .borrow_mut()
+        .last_contests
+        .insert(place.clone(), (grounds, choice.clone()));
+    choice
+}
+
+impl Contest<'_> {
+    /// The attacks that apply now, or would after a first query. `Wolf` is always one.
+    async fn field(&self) -> Vec<Candidate> {
+        let (registry, scheme) = (
+            &self.simulation.script.registry,
+            self.simulation.world.scheme(),
+        );
+        let (budget, now) = (self.step.budget(registry), &self.holdings.access);
+        let mut all = candidates(budget, registry);
+        all.retain(|(_, attack)| self.step.attempts <= most_attempts(&**attack, scheme));
+        let scout = all.iter().find(|(_, attack)| {
+            attack.budget() == 0 && attack.objection(&Access::default(), scheme).is_none()
+        });
+        let later = match scout
+            .filter(|_| budget > 0 && !self.simulation.world.dispatcher().taps().is_empty())
+        {
+            Some((method, attack)) => {
+                self.access_after(Candidate::new(method.clone(), attack.clone(), 1, false).tactic)
+                    .await
+            }
+            None => *now,
+        };
+        let enter = |(method, attack): (_, std::sync::Arc<dyn crate::attack::Attack>)| {
+            let waits_for_tap = attack.objection(now, scheme).is_some();
+            let can_wait = attack.budget() == 0 && attack.objection(&later, scheme).is_none();
+            (!waits_for_tap || can_wait)
+                .then(|| Candidate::new(method, attack, budget, waits_for_tap))
+        };
+        all.into_iter().filter_map(enter).collect()
+    }
+
+    /// What the taps have shown once an attack has been made on one record.
+    async fn access_after(&self, tactic: Tactic) -> Access {
+        let (world, records) = (
+            &self.simulation.world,
+            self.holdings
+                .groups
+                .values()
+                .flatten()
+                .copied()
+                .take(1)
+                .collect::<Vec<_>>(),
+        );
+        let (plan, counts) = (
+            self.step
+                .plan(vec![(tactic, records.clone())], self.simulation),
+            RefCell::default(),
+        );
+        launch(
+            crate::attacker::Plan {
+                is_followed: false,
+                ..plan
+            },
+            world,
+            || counts.borrow_mut(),
+        )
+        .await;
+        let after = world
+            .ask_attacker(
+                &[],
+                Survey {
+                    records,
+                    afresh: false,
+                },
+            )
+            .await;
+        world
+            .ask_attacker(&[], Briefing::Unlearn(self.holdings.lesson))
+            .await;
+        Access {
+            probes: self.holdings.access.probes,
+            ..after.access
+        }
+    }
+
+    async fn winner(
+        &self,
+        field: &[Candidate],
+        footing: Footing,
+        records: &[RecordId],
+    ) -> Candidate {
+        // A clue can mislead, so each is tried again with parts of the knowledge set aside.
+        let ignoring = |ignored| {
+            field.iter().map(move |candidate| Candidate {
+                tactic: Tactic {
+                    ignored,
+                    ..candidate.tactic.clone()
+                },
+                ..candidate.clone()
+            })
+        };
+        let mut entrants: Vec<Candidate> = field
+            .iter()
+            .cloned()
+            .chain(footing.ignorable().flat_map(ignoring))
+            .collect();
+        if entrants.len() == 1 {
+            return entrants.remove(0);
+        }
+        let heat = &records[..(records.len() / HEAT_SHARE)
+            .max(FEWEST_IN_HEAT)
+            .min(records.len())];
+        let (mut heats, mut finals) = (Vec::new(), Vec::new());
+        for (at, entrant) in entrants.iter().enumerate() {
+            let merit = self.merit(entrant, heat).await;
+            // The first to break every record runs its final at once, and may leave nothing to beat.
+            if merit.broken == 1.0 && finals.is_empty() {
+                let merit = self.merit(entrant, records).await;
+                if merit.broken == 1.0 {
+                    return entrant.clone();
+                }
+                finals.push((at, merit));
+            } else {
+                heats.push((at, merit));
+            }
+        }
+        let best = heats
+            .iter()
+            .chain(&finals)
+            .map(|(_, merit)| merit.broken)
+            .fold(0.0, f64::max);
+        // Setting something aside is worth a final only if it changed the heat for the better.
+        let with_everything = |at: usize| {
+            heats
+                .iter()
+                .find(|(other, _)| *other == at % field.len())
+                .map(|(_, merit)| *merit)
+        };
+        let is_rival = |&&(at, merit): &&(usize, Merit)| {
+            !merit.is_clearly_behind(best, heat.len())
+                && (at < field.len() || with_everything(at).is_none_or(|full| merit > full))
+        };
+        let rivals: Vec<(usize, Merit)> = heats.iter().filter(is_rival).copied().collect();
+        for &(at, merit) in &rivals {
+            let is_settled = heat.len() == records.len() || finals.len() + rivals.len() == 1;
+            finals.push((
+                at,
+                if is_settled {
+                    merit
+                } else {
+                    self.merit(&entrants[at], records).await
+                },
+            ));
+        }
+        // The first of equals is the simplest.
+        finals.sort_by_key(|&(at, _)| at);
+        let better =
+            |best: (usize, Merit), next: (usize, Merit)| if next.1 > best.1 { next } else { best };
+        entrants.swap_remove(finals.into_iter().reduce(better).map_or(0, |(at, _)| at))
+    }
+
+    async fn merit(&self, candidate: &Candidate, records: &[RecordId]) -> Merit {
+        let (world, counts) = (&self.simulation.world, RefCell::<AttackCounts>::default());
+        let plan = self.step.plan(
+            vec![(candidate.tactic.clone(), records.into())],
+            self.simulation,
+        );
+        let threshold = plan.rule.threshold;
+        launch(plan, world, || counts.borrow_mut()).await;
+        world
+            .ask_attacker(&[], Briefing::Unlearn(self.holdings.lesson))
+            .await;
+        let rule = world.dispatcher().situation.rule;
+        Merit::of(&counts.into_inner(), rule, threshold)
+    }
+}
+
+impl Merit {
+    fn of(counts: &AttackCounts, rule: usize, threshold: f64) -> Self {
+        let broken = counts.records.broken(rule).map_or(0.0, |found| {
+            let known = found.records - found.unknown;
+            let is_sure = found.broken > LUCKY_HITS || found.broken == known;
+            if is_sure {
+                found.broken as f64 / known.max(1) as f64
+            } else {
+                0.0
+            }
+        });
+        let scores = counts
+            .trials
+            .by_rule
+            .get(rule)
+            .and_then(|counts| Some((&counts.histogram, counts.score.get()?)));
+        let nearness = scores.map_or(f64::NEG_INFINITY, |(histogram, mean)| {
+            let squares: f64 = histogram
+                .occupied()
+                .map(|(score, count)| (score - mean) * (score - mean) * count as f64)
+                .sum();
+            (threshold - mean) / (squares / histogram.total() as f64).sqrt().max(1e-4)
+        });
+        Self { broken, nearness }
+    }
+
+    fn is_clearly_behind(self, best: f64, records: usize) -> bool {
+        let pooled = (self.broken + best) / 2.0;
+        best - self.broken
+            > CLEARLY_BEHIND * (2.0 * pooled * (1.0 - pooled) / records as f64).sqrt()
+    }
+}

@@ -1,0 +1,84 @@
+//! The counts that a label leaves behind. They add up across slices.
+
+use serde::{Deserialize, Serialize};
+
+use super::Measured;
+use super::attack::AttackCounts;
+use super::genuine::GenuineCounts;
+use super::identify::{IdentifyCounts, TrawlCounts};
+use super::impostor::ImpostorCounts;
+use super::link::LinkCounts;
+use crate::scheme::Rule;
+
+/// The counts of one kind of row.
+pub(super) trait Measure: Default {
+    /// Adds the next slice.
+    fn merge(&mut self, next: Self);
+
+    /// The figures under one of the rules, once all slices are in.
+    fn measure(&self, rule: usize, rules: &[Rule], seed: u64) -> Measured;
+}
+
+pub(super) trait LabelCounts {
+    fn within(counts: &mut Counts) -> &mut Self;
+}
+
+macro_rules! counts {
+    ($($(#[$doc:meta])* $kind:ident($counts:ty)),* $(,)?) => {
+        /// The kind of trial behind a label.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
+        pub enum Kind {
+            $($(#[$doc])* $kind,)*
+        }
+
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum Counts {
+            $($kind(Box<$counts>),)*
+        }
+
+        impl Counts {
+            pub(super) fn new(kind: Kind) -> Self {
+                match kind {
+                    $(Kind::$kind => Self::$kind(Box::default()),)*
+                }
+            }
+
+            pub(super) fn merge(&mut self, mut next: Self) {
+                match self {
+                    $(Self::$kind(counts) => counts.merge(std::mem::take(<$counts>::within(&mut next))),)*
+                }
+            }
+
+            /// The figures under one of the rules.
+            pub fn measure(&self, rule: usize, rules: &[Rule], seed: u64) -> Measured {
+                match self {
+                    $(Self::$kind(counts) => counts.measure(rule, rules, seed),)*
+                }
+            }
+        }
+
+        $(impl LabelCounts for $counts {
+            fn within(counts: &mut Counts) -> &mut Self {
+                let Counts::$kind(counts) = counts else { unreachable!("a label has one kind") };
+                counts
+            }
+        })*
+    };
+}
+
+counts! {
+    /// Users' own probes.
+    Genuine(GenuineCounts),
+    /// Other enrolled eyes.
+    Impostor(ImpostorCounts),
+    /// Forgeries.
+    Attack(AttackCounts),
+    /// Pairs of leaked enrolments.
+    Link(LinkCounts),
+    /// Users' probes, each against the whole gallery.
+    Identify(IdentifyCounts),
+    /// Forgeries, each against the whole gallery.
+    Trawl(TrawlCounts),
+}
