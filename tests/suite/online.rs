@@ -61,12 +61,42 @@ fn a_tapped_tally_gives_up_every_bit_within_sixteen_queries() {
 #[test]
 fn totals_alone_take_a_count_for_each_bit_and_joined_pieces_one_query() {
     let schemes = "Whole(), Shared(), Split(division: Block, silos: 4, blind: true),
-        Split(division: RDispersion, silos: 4, cut_at: Terminal), Split(division: Block, silos: 4, matching: Central)";
+        Split(division: RDispersion, silos: 4, cut_at: Terminal, blind: true), Split(division: Block, silos: 4, matching: Central)";
     let results = play(2, schemes, &format!("Tap(on: Tally), {ORACLE}"));
     results.rows[..4]
         .iter()
         .for_each(|row| assert_recovers(row, 2048 / 17..=140));
     assert_recovers(&results.rows[4], 1..=1);
+}
+
+#[test]
+fn counts_of_silos_whose_layout_is_hidden_take_far_fewer_queries_than_totals() {
+    for (fields, most) in [
+        ("division: RDispersion, silos: 16", 30),
+        ("division: ZDispersion, silos: 16", 30),
+        ("division: RDispersion, silos: 16, padding: Reference", 45),
+        ("division: RDispersion, silos: 2", 70),
+        ("division: RDispersion, silos: 40", 30),
+    ] {
+        let scheme = format!("Split({fields}, cut_at: Terminal)");
+        let results = play(2, &scheme, &format!("Tap(on: Tally), {ORACLE}"));
+        assert_recovers(&results.rows[0], 1..=most);
+    }
+}
+
+#[test]
+fn some_silos_of_a_hidden_layout_give_up_their_own_pieces() {
+    let results = play(
+        4,
+        "Split(division: RDispersion, silos: 8, cut_at: Terminal, missing: Skip)",
+        &format!("Tap(on: Tally), Crash(actor: Silo(0)), Crash(actor: Silo(1)), {ORACLE}"),
+    );
+    let row = &results.rows[0];
+    assert_eq!(row.rate, Some(1.0));
+    assert!(
+        row.bits_recovered > Some(0.85) && row.queries_max < Some(60),
+        "{row:?}"
+    );
 }
 
 #[test]
@@ -91,7 +121,7 @@ fn the_layout_of_a_replaced_record_does_not_mislead() {
     let scheme = "Split(division: RDispersion, silos: 16, cut_at: Terminal)";
     let steps = |between: &str| format!("Leak(from: Terminal), {between} Tap(on: Tally), {ORACLE}");
     assert_recovers(&play(2, scheme, &steps("")).rows[0], 1..=16);
-    assert_recovers(&play(2, scheme, &steps("Replace(),")).rows[0], 17..=140);
+    assert_recovers(&play(2, scheme, &steps("Replace(),")).rows[0], 12..=30);
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! Solving for a reference from the counts that silos send to the tally.
 
-mod hearing;
-mod interrogation;
-mod solver;
+mod elimination;
+mod evidence;
+mod hidden_layout;
+mod linear;
+mod search;
 mod ternary;
 
-use interrogation::Interrogation;
+use search::OracleSearch;
 use serde::{Deserialize, Serialize};
 
 use super::{Access, Attack, Learned, Public, Search, Target};
@@ -79,7 +81,7 @@ impl Attack for TallyOracle {
         start: Capture,
         random: Random,
     ) -> Option<Box<dyn Search>> {
-        Some(Box::new(Interrogation::new(public, target, start, random)))
+        Some(Box::new(OracleSearch::new(public, target, start, random)))
     }
 
     fn drafts(&self) -> usize {

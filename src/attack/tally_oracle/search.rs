@@ -1,6 +1,6 @@
 //! One trial: which probes to send, what to make of the counts, and what to present.
 
-use super::hearing::Hearing;
+use super::evidence::Evidence;
 use crate::attack::regression::MEMORY;
 use crate::attack::{Attack, Learned, Public, Reply, Search, Target};
 use crate::random::Random;
@@ -10,7 +10,7 @@ use crate::template::{Bits, Capture, Template};
 /// Probes show every bit until there is a count for each so many, which is enough for a guess that passes.
 const BITS_PER_FIRST_COUNT: usize = 32;
 
-pub(super) struct Interrogation {
+pub(super) struct OracleSearch {
     public: Public,
     target: Target,
     random: Random,
@@ -27,12 +27,12 @@ pub(super) struct Interrogation {
 enum State {
     /// Nothing has been heard yet.
     Listening,
-    Solving(Box<Hearing>),
+    Solving(Box<Evidence>),
     /// The taps show the reference without any solving, or no count of use.
     Over(Option<Capture>),
 }
 
-impl Interrogation {
+impl OracleSearch {
     pub fn new(public: &Public, target: &Target, start: Capture, random: Random) -> Self {
         let (public, target, query, state) = (
             public.clone(),
@@ -54,7 +54,7 @@ impl Interrogation {
     }
 
     /// What can be done with the kind of reply that the taps give.
-    fn take_stock(&self, reply: &Reply) -> State {
+    fn first_state(&self, reply: &Reply) -> State {
         let (scheme, nothing) = (&self.public.scheme, Exposure::default());
         let exposure = reply
             .version
@@ -73,8 +73,9 @@ impl Interrogation {
         if let Some(clue) = clue.filter(|clue| is_whole(clue) && !scheme.reads_responses()) {
             return State::Over(Some(clue.bits.into()));
         }
-        Hearing::new(&self.public, reply, exposure)
-            .map_or(State::Over(None), |hearing| State::Solving(hearing.into()))
+        Evidence::new(&self.public, reply, exposure).map_or(State::Over(None), |evidence| {
+            State::Solving(evidence.into())
+        })
     }
 
     fn estimate(&mut self) -> Capture {
@@ -82,10 +83,10 @@ impl Interrogation {
             State::Listening => return self.start.clone(),
             State::Over(Some(reference)) => return reference.clone(),
             State::Over(None) => Template::blank(self.public.geometry()),
-            State::Solving(hearing) => {
+            State::Solving(evidence) => {
                 let estimate =
-                    capture_for(&self.public, &self.target, hearing.estimate(&self.public));
-                let watched = &hearing.solver.watched;
+                    capture_for(&self.public, &self.target, evidence.estimate(&self.public));
+                let watched = evidence.watched();
                 if watched.count_ones() == watched.len() || estimate.response.is_some() {
                     return estimate;
                 }
@@ -102,7 +103,7 @@ impl Interrogation {
     }
 }
 
-impl Search for Interrogation {
+impl Search for OracleSearch {
     fn ask(&mut self) -> Option<Capture> {
         let scheme = &self.public.scheme;
         let (geometry, terms, lockout) = (
@@ -115,22 +116,28 @@ impl Search for Interrogation {
             && lockout.is_some_and(|limit| self.failures_in_a_row + 2 >= limit);
         let enough = geometry.bits() / BITS_PER_FIRST_COUNT;
         let (all, random) = (Bits::ones(geometry.bits()), &mut self.random);
-        let mut noise = |mask| Template::new(geometry, Bits::random(geometry.bits(), random), mask);
+        let noise = |mask, random: &mut Random| {
+            Template::new(geometry, Bits::random(geometry.bits(), random), mask)
+        };
         let (query, guessing) = match &self.state {
             State::Listening if terms.blind || terms.silos == 1 => (self.start.clone(), true),
-            State::Listening => (capture_for(&self.public, &self.target, noise(all)), false),
-            State::Solving(hearing) if !hearing.solver.is_done() => match &hearing.regression {
-                Some(regression) if self.passed.is_none() && hearing.counts < MEMORY => {
+            State::Listening => (
+                capture_for(&self.public, &self.target, noise(all, random)),
+                false,
+            ),
+            State::Solving(evidence) if !evidence.is_done() => match &evidence.regression {
+                Some(regression) if self.passed.is_none() && evidence.counts < MEMORY => {
                     (regression.explore(random).into(), true)
                 }
-                _ if needs_way_in && hearing.counts >= enough => (self.estimate(), true),
+                _ if needs_way_in && evidence.counts >= enough => (self.estimate(), true),
                 regression => {
-                    let is_scouting = regression.is_none() && hearing.counts < enough;
-                    let probe = noise(if is_scouting {
+                    let shows_all = regression.is_none() && evidence.counts < enough;
+                    let mask = if shows_all {
                         all
                     } else {
-                        hearing.solver.stage().clone()
-                    });
+                        evidence.next_mask(random)
+                    };
+                    let probe = noise(mask, random);
                     (capture_for(&self.public, &self.target, probe), false)
                 }
             },
@@ -151,12 +158,12 @@ impl Search for Interrogation {
         }
         if matches!(self.state, State::Listening) {
             self.target = target.clone();
-            self.state = self.take_stock(reply);
+            self.state = self.first_state(reply);
         }
-        if let State::Solving(hearing) = &mut self.state {
+        if let State::Solving(evidence) = &mut self.state {
             let scheme = &self.public.scheme;
             let sent = Batch::captured([self.query.clone()], scheme.setting().max_shift);
-            hearing.take(
+            evidence.take(
                 reply,
                 &scheme.prepare(&sent, self.target.token).alignments(0),
                 self.guessing,
@@ -166,7 +173,7 @@ impl Search for Interrogation {
 
     fn finish(&mut self) -> Capture {
         let is_solved = match &self.state {
-            State::Solving(hearing) => hearing.solver.solved.count_ones() > 0,
+            State::Solving(evidence) => evidence.is_firm(),
             _ => true,
         };
         // A rough guess is no reason to give up a probe that is known to pass.

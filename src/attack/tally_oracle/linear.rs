@@ -8,7 +8,7 @@ use crate::template::{Bits, Count, Geometry, Template};
 const MOST_UNKNOWNS: usize = 512;
 
 /// Solves for a few lines at a time, while the probes mask the others.
-pub(super) struct Solver {
+pub(super) struct LinearSolver {
     /// The bits that are solved and valid.
     pub known: Template,
     /// Those that are solved, valid or not.
@@ -26,7 +26,7 @@ pub(super) struct Solver {
     keeps_lines: bool,
 }
 
-impl Solver {
+impl LinearSolver {
     pub fn new<'a>(
         geometry: Geometry,
         sources: impl Iterator<Item = &'a Coverage> + Clone,
