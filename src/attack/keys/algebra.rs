@@ -3,19 +3,24 @@
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
+use super::enrolment::{LeakedEnrolment, Others};
 use super::information_set::{Equation, POOL, System};
-use super::texture::Ties;
-use super::{Job, KeySearch};
+use super::placement::Placement;
+use super::relations::{Relation, between_neighbours, from_copy, strongest};
+use super::{Context, KeySearch};
+use crate::attack::Access;
 use crate::scheme::{Lock, Offset, Scheme};
-use crate::template::Template;
+use crate::template::{Template, shifts};
 
-/// Equations are gathered until there are so many, or they are this much weaker than the best.
-const ENOUGH: usize = 4 * POOL;
-const WEAKER: f32 = 0.6;
 /// Information sets that are tried before other equations are drawn.
 const SETS_PER_POOL: usize = 256;
 /// A search that would take this many doublings more than it may is not begun.
 const HOPELESS_BITS: f64 = 10.0;
+/// A key is worth hashing if it fails this many deviations fewer equations than chance would. The
+/// lower figure is for equations so few or weak that the right key would seldom reach the higher.
+const DEVIATIONS: [f64; 2] = [3.4, 4.2];
+/// Each rotation of another capture gets this fraction of the guesses.
+const SHARE_PER_SHIFT: u64 = 8;
 
 /// Neighbouring bits of an iris mostly agree, so the sum of their two offsets is a noisy linear
 /// equation in the key. Solves sets of such equations until one has at most two wrong.
@@ -32,84 +37,103 @@ impl Default for LinearAlgebra {
     }
 }
 
-/// Two bits of the codeword, their likelier sum, and the chance that this is wrong.
-type Relation = ([usize; 2], bool, f64);
+/// One word's search among some relations.
+struct WordSearch<'a> {
+    offset: &'a Offset<'a>,
+    /// Whether the hash tells the right key from others. If not, the one that fits best is kept.
+    can_confirm: bool,
+    /// The bits behind the best key so far, and by how many deviations it fits better than chance.
+    best: Option<(f64, Template)>,
+}
 
-impl LinearAlgebra {
-    fn open_word(&self, offset: &Offset, ties: &Ties, job: &mut Job) -> Option<Template> {
-        let (unknowns, relations) = (offset.code().dimension(), relations(offset, ties));
-        if relations.len() < 2 * unknowns {
+impl<'a> WordSearch<'a> {
+    fn new(lock: &'a Lock) -> Option<Self> {
+        Some(Self {
+            offset: lock.offset()?,
+            can_confirm: lock.can_confirm(),
+            best: None,
+        })
+    }
+
+    /// Whether the best key is confirmed, or fits better than any of the others would by chance.
+    fn is_done(&self) -> bool {
+        let by_chance =
+            (2.0 * std::f64::consts::LN_2 * self.offset.code().dimension() as f64).sqrt();
+        self.best
+            .as_ref()
+            .is_some_and(|(fit, _)| self.can_confirm || *fit > by_chance + 2.0)
+    }
+
+    /// Returns the forecast of the work, if the relations can settle the key.
+    fn run(
+        &mut self,
+        relations: Vec<Relation>,
+        guesses: u64,
+        context: &mut Context,
+    ) -> Option<f64> {
+        let unknowns = self.offset.code().dimension();
+        let relations = strongest(relations, unknowns);
+        if 2 * relations.len() < 3 * unknowns {
             return None;
         }
-        let wrong =
-            relations.iter().map(|relation| relation.2).sum::<f64>() / relations.len() as f64;
-        let forecast = forecast_bits(unknowns, wrong);
-        job.work.forecast_bits = Some(forecast);
-        if unknowns > u128::BITS as usize
-            || forecast > libm::log2(self.guesses as f64) + HOPELESS_BITS
-        {
-            return None;
+        let strength = relations
+            .iter()
+            .map(|each| f64::from(each.strength))
+            .sum::<f64>()
+            / relations.len() as f64;
+        let forecast = forecast_bits(unknowns, (1.0 - strength) / 2.0);
+        if unknowns > u128::BITS as usize || forecast > libm::log2(guesses as f64) + HOPELESS_BITS {
+            return Some(forecast);
         }
-        let basis = offset.basis();
-        let equation = |&([a, b], sum, _): &Relation| Equation {
-            terms: basis.iter().rev().fold(0, |terms, word| {
-                terms << 1 | u128::from(word.get(a) != word.get(b))
-            }),
-            sum,
-        };
-        let (mut equations, limit): (Vec<_>, _) = (
-            relations.iter().map(equation).collect(),
-            job.work.guesses + self.guesses,
-        );
-        let confirm = |key: u128| {
-            offset.confirm(
-                &(0..unknowns)
-                    .map(|bit| key >> bit & 1 == 1)
-                    .collect::<Vec<_>>(),
-            )
-        };
+        let checks = relations.len().min(POOL).saturating_sub(unknowns) as f64;
+        let deviations = (strength * checks.sqrt() - 3.0).clamp(DEVIATIONS[0], DEVIATIONS[1]);
+        let all: Vec<_> = relations
+            .iter()
+            .map(|each| (each.equation(self.offset.basis()), each.strength))
+            .collect();
+        let mut equations: Vec<_> = all.iter().map(|&(equation, _)| equation).collect();
+        let limit = context.work.guesses + guesses;
         loop {
-            equations.shuffle(job.random);
-            let Some(mut system) = System::new(&equations, unknowns, job.random) else {
-                job.work.forecast_bits = None;
-                return None;
-            };
+            equations.shuffle(context.random);
+            let mut system = System::new(&equations, unknowns, deviations, context.random)?;
             for _ in 0..SETS_PER_POOL {
-                for key in system.next_keys(&mut job.work.guesses, job.random) {
-                    job.work.guesses += 1;
-                    if let Some(bits) = confirm(key) {
-                        return Some(bits);
-                    }
+                for key in system.next_keys(&mut context.work.guesses, context.random) {
+                    context.work.guesses += 1;
+                    self.try_key(key, &all);
                 }
-                if job.work.guesses >= limit {
-                    return None;
+                if self.is_done() || context.work.guesses >= limit {
+                    return Some(forecast);
                 }
+            }
+        }
+    }
+
+    fn try_key(&mut self, key: u128, equations: &[(Equation, f32)]) {
+        let fit = if self.can_confirm {
+            0.0
+        } else {
+            fit(key, equations)
+        };
+        if self.best.as_ref().is_none_or(|(best, _)| fit > *best) {
+            let message: Vec<_> = (0..self.offset.code().dimension())
+                .map(|bit| key >> bit & 1 == 1)
+                .collect();
+            if let Some(bits) = self.offset.confirm(&message) {
+                self.best = Some((fit, bits));
             }
         }
     }
 }
 
-fn relations(offset: &Offset, ties: &Ties) -> Vec<Relation> {
-    let (lanes, placed) = (offset.lattice().lanes, offset.placed());
-    let (mut relations, mut floor) = (Vec::new(), 0.0);
-    for pair in ties.pairs() {
-        let strength = pair.correlation.abs();
-        if relations.len() >= ENOUGH.max(8 * offset.code().dimension()) || strength <= floor {
-            break;
-        }
-        for column in (0..placed.len()).step_by(lanes) {
-            let other = (column + pair.ahead * lanes + pair.lanes[1]) % placed.len();
-            if let Some(((a, x), (b, y))) = placed[column + pair.lanes[0]].zip(placed[other]) {
-                relations.push((
-                    [a, b],
-                    x ^ y ^ (pair.correlation < 0.0),
-                    f64::from(1.0 - strength) / 2.0,
-                ));
-                floor = floor.max(WEAKER * strength);
-            }
-        }
+/// By how many deviations a key fits some equations, each with its strength, better than chance.
+fn fit(key: u128, equations: &[(Equation, f32)]) -> f64 {
+    let (mut sum, mut variance) = (0.0, f32::MIN_POSITIVE);
+    for (equation, strength) in equations {
+        let holds = ((equation.terms & key).count_ones() % 2 == 1) == equation.sum;
+        sum += if holds { *strength } else { -strength };
+        variance += strength * strength;
     }
-    relations
+    f64::from(sum / variance.sqrt())
 }
 
 /// The candidates in one set over the chance that it has at most two wrong equations, or else all keys.
@@ -122,20 +146,49 @@ fn forecast_bits(unknowns: usize, wrong: f64) -> f64 {
 }
 
 impl KeySearch for LinearAlgebra {
-    fn open(&self, locks: &[Lock], job: &mut Job) -> Vec<Option<Template>> {
-        let ties = Ties::of(&job.scheme.setting().public, locks[0].lattice());
-        locks
-            .iter()
-            .map(|lock| self.open_word(lock.offset()?, &ties, job))
-            .collect()
+    fn open(&self, enrolment: &LeakedEnrolment, context: &mut Context) -> Vec<Option<Template>> {
+        let placement = enrolment.placement();
+        enrolment.open_rest(|lock| {
+            let mut search = WordSearch::new(lock)?;
+            let relations = between_neighbours(search.offset, placement.as_ref()?);
+            context.work.forecast_bits = search.run(relations, self.guesses, context);
+            search.best.map(|(_, bits)| bits)
+        })
     }
 
-    fn unfit(&self, scheme: &Scheme, locks: &[Lock]) -> Option<String> {
-        match &locks[0] {
+    /// Another capture gives an equation for every leaked bit, not only for those with a leaked neighbour.
+    fn open_with(
+        &self,
+        enrolment: &LeakedEnrolment,
+        others: &Others,
+        context: &mut Context,
+    ) -> Vec<Option<Template>> {
+        let placement = enrolment.placement();
+        enrolment.open_rest(|lock| {
+            let (mut search, placement) = (WordSearch::new(lock)?, placement.as_ref()?);
+            let own = between_neighbours(search.offset, placement);
+            'copies: for copy in &others.copies {
+                let signs = placement.signs(copy);
+                for shift in shifts(context.scheme.setting().max_shift) {
+                    let mut relations =
+                        from_copy(search.offset, placement, &placement.rolled(&signs, shift));
+                    relations.extend(&own);
+                    search.run(relations, self.guesses.div_ceil(SHARE_PER_SHIFT), context);
+                    if search.is_done() {
+                        break 'copies;
+                    }
+                }
+            }
+            search.best.map(|(_, bits)| bits)
+        })
+    }
+
+    fn unfit(&self, access: &Access, scheme: &Scheme) -> Option<String> {
+        match &scheme.binding()?.empty_locks()[0] {
             Lock::Points(_) => {
                 Some("a vault has no codeword to solve for; try `Statistical()`".into())
             }
-            lock => Ties::objection(scheme, lock.lattice()),
+            Lock::Offset(_) => Placement::objection(access, scheme),
         }
     }
 

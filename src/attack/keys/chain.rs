@@ -5,7 +5,7 @@
 
 use rand::RngExt;
 
-use super::texture::{Ties, walsh};
+use super::correlations::{Correlations, walsh};
 use crate::random::Random;
 
 /// The words kept for each block, each of which stands for its negative too.
@@ -29,7 +29,7 @@ struct Link {
 
 impl Chain {
     /// `sums` is the stored offset: +1 for a 0, -1 for a 1, and 0 if unknown.
-    pub fn new(sums: &[f32], size: usize, ties: &Ties) -> Self {
+    pub fn new(sums: &[f32], size: usize, correlations: &Correlations) -> Self {
         let (blocks, kept) = (sums.len() / size, KEPT.min(size));
         let known = |block: &usize| {
             sums[block * size..][..size]
@@ -43,7 +43,7 @@ impl Chain {
             .collect();
         let likeliest: Vec<_> = order
             .iter()
-            .map(|&block| likeliest(&seam(sums, size, ties, [block; 2]), size))
+            .map(|&block| likeliest(&seam(sums, size, correlations, [block; 2]), size))
             .collect();
 
         // From the last block back, so that each choice allows for all that follows it.
@@ -51,7 +51,7 @@ impl Chain {
         for at in (0..blocks).rev() {
             let (pairs, lasts) = match at.checked_sub(1) {
                 Some(last) => (
-                    seam(sums, size, ties, [order[last], order[at]]),
+                    seam(sums, size, correlations, [order[last], order[at]]),
                     &likeliest[last][..],
                 ),
                 None => (Vec::new(), &likeliest[0][..1]),
@@ -111,12 +111,12 @@ impl Chain {
 fn seam(
     sums: &[f32],
     size: usize,
-    ties: &Ties,
+    correlations: &Correlations,
     [from, to]: [usize; 2],
 ) -> Vec<(usize, usize, f32)> {
     let mut pairs = Vec::new();
     for a in (from * size..(from + 1) * size).filter(|&a| sums[a] != 0.0) {
-        let inside = ties
+        let inside = correlations
             .neighbours(a)
             .filter(|(b, _)| (to * size..(to + 1) * size).contains(b));
         pairs.extend(

@@ -3,9 +3,11 @@
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::{Job, KeySearch};
+use super::enrolment::LeakedEnrolment;
+use super::{Context, KeySearch};
+use crate::attack::Access;
 use crate::attack::forger::Forger;
-use crate::scheme::{Lock, Scheme};
+use crate::scheme::{Lock, Scheme, Secret};
 use crate::template::Template;
 
 const WOLVES: u64 = 32;
@@ -34,26 +36,28 @@ impl Default for FalseAccept {
 }
 
 impl FalseAccept {
-    fn guess(&self, number: u64, job: &mut Job) -> Template {
-        let setting = job.scheme.setting();
-        let template = if let Some(public) = job.public.filter(|_| self.wolves && number % 2 == 1) {
-            Forger::wolf(public, (number / 2 % WOLVES) as usize)
-        } else {
-            let eyes = setting.public.learn("eyes to guess with", |eyes| {
-                let captures = (0..eyes.eyes())
-                    .flat_map(|eye| (0..eyes.captures(eye).min(2)).map(move |at| (eye, at)));
-                captures
-                    .take(MOST_EYES)
-                    .map(|(eye, at)| eyes.capture(eye, at).template)
-                    .collect::<Vec<_>>()
-            });
-            eyes[job.random.random_range(0..eyes.len() as u32) as usize].clone()
-        };
+    fn guess(&self, number: u64, token: Option<Secret>, context: &mut Context) -> Template {
+        let setting = context.scheme.setting();
+        let template =
+            if let Some(public) = context.public.filter(|_| self.wolves && number % 2 == 1) {
+                Forger::wolf(public, (number / 2 % WOLVES) as usize)
+            } else {
+                let eyes = setting.public.learn("eyes to guess with", |eyes| {
+                    let captures = (0..eyes.eyes())
+                        .flat_map(|eye| (0..eyes.captures(eye).min(2)).map(move |at| (eye, at)));
+                    captures
+                        .take(MOST_EYES)
+                        .map(|(eye, at)| eyes.capture(eye, at).template)
+                        .collect::<Vec<_>>()
+                });
+                eyes[context.random.random_range(0..eyes.len() as u32) as usize].clone()
+            };
         let guess = template.rolled(
-            job.random
+            context
+                .random
                 .random_range(0..setting.geometry.columns() as u32) as isize,
         );
-        match job.scheme.distortion().zip(job.token) {
+        match context.scheme.distortion().zip(token) {
             Some((distort, token)) => distort.reference(&guess.into(), token),
             None => guess,
         }
@@ -61,12 +65,16 @@ impl FalseAccept {
 }
 
 impl KeySearch for FalseAccept {
-    fn open(&self, locks: &[Lock], job: &mut Job) -> Vec<Option<Template>> {
-        let (mut numbers, limit) = (0.., job.work.guesses + self.guesses);
+    fn open(&self, enrolment: &LeakedEnrolment, context: &mut Context) -> Vec<Option<Template>> {
+        let locks = &enrolment.locks;
+        let (mut numbers, limit) = (0.., context.work.guesses + self.guesses);
         let mut search = |locks: &[Lock]| {
-            while job.work.guesses < limit {
-                job.work.guesses += 1;
-                if let Some(bits) = Lock::open_all(locks, &self.guess(numbers.next()?, job)) {
+            while context.work.guesses < limit {
+                context.work.guesses += 1;
+                if let Some(bits) = Lock::open_all(
+                    locks,
+                    &self.guess(numbers.next()?, enrolment.token, context),
+                ) {
                     return Some(bits);
                 }
             }
@@ -78,7 +86,7 @@ impl KeySearch for FalseAccept {
             .collect()
     }
 
-    fn unfit(&self, _: &Scheme, _: &[Lock]) -> Option<String> {
+    fn unfit(&self, _: &Access, _: &Scheme) -> Option<String> {
         None
     }
 

@@ -12,8 +12,6 @@ const WORDS: usize = 4;
 pub const POOL: usize = 64 * WORDS;
 /// Equations exchanged between one set and the next.
 const EXCHANGES: usize = 6;
-/// A key is worth hashing if it fails this many deviations fewer equations than chance would.
-const DEVIATIONS: f64 = 4.2;
 /// The most key bits that the equations may leave open.
 const MOST_OPEN: usize = 8;
 
@@ -57,8 +55,14 @@ impl Row {
 }
 
 impl System {
-    /// Takes the first equations. `None` if they leave too much of the key open.
-    pub fn new(equations: &[Equation], unknowns: usize, random: &mut Random) -> Option<Self> {
+    /// Takes the first equations. `None` if they leave too much of the key open. A key is promising
+    /// if it fails so many `deviations` fewer equations than chance would.
+    pub fn new(
+        equations: &[Equation],
+        unknowns: usize,
+        deviations: f64,
+        random: &mut Random,
+    ) -> Option<Self> {
         let equations = &equations[..equations.len().min(POOL)];
         let row = |key: u128, toggled: &dyn Fn(&Equation) -> bool| {
             let mut toggles = [0; WORDS];
@@ -75,7 +79,7 @@ impl System {
                 .collect(),
             solution: row(0, &|equation| equation.sum),
             unseen: vec![0],
-            most_failed: ((others - DEVIATIONS * others.sqrt()) / 2.0) as u32 + 2,
+            most_failed: ((others - deviations * others.sqrt()) / 2.0) as u32 + 2,
         };
         for at in (0..unknowns).rev() {
             if system.changes[at].toggles != [0; WORDS] {

@@ -3,23 +3,36 @@
 //! Each looks for the key. The key gives back the enrolled bits, which the attacker then presents.
 
 mod algebra;
+mod beam;
 mod chain;
+mod combine;
+mod correlations;
+mod enrolment;
 mod false_accept;
+mod hadamard;
 mod information_set;
+mod partial;
+mod placement;
+mod relations;
+mod sorted;
 mod statistical;
-mod texture;
+mod vault;
+mod vault_beliefs;
+mod vault_equations;
 
 use std::hash::{Hash, Hasher};
 
 pub use algebra::LinearAlgebra;
+pub(super) use correlations::walsh;
+pub(super) use enrolment::LeakedEnrolment;
+use enrolment::Others;
 pub use false_accept::FalseAccept;
+pub(super) use placement::Placement;
 pub use statistical::Statistical;
-pub(super) use texture::walsh;
 
-use super::forger::Forger;
 use super::{Access, Attack, Bench, Learned, Public, Target};
 use crate::random::Random;
-use crate::scheme::{Clue, Exposure, Lock, Scheme, Secret};
+use crate::scheme::{Exposure, Lock, Scheme};
 use crate::template::{Capture, Geometry, Template};
 
 /// What the search for one record's key took.
@@ -42,22 +55,30 @@ impl Hash for Work {
 /// A way to find keys. That makes it an [`Attack`].
 pub trait KeySearch: Default + Send + Sync {
     /// For each lock, the enrolled bits behind it if it opens.
-    fn open(&self, locks: &[Lock], job: &mut Job) -> Vec<Option<Template>>;
+    fn open(&self, enrolment: &LeakedEnrolment, context: &mut Context) -> Vec<Option<Template>>;
 
-    /// Says why it can't work on this kind of helper data.
-    fn unfit(&self, scheme: &Scheme, locks: &[Lock]) -> Option<String>;
+    /// The same after [`open`](Self::open) has failed, with what else is known of the eye.
+    fn open_with(
+        &self,
+        enrolment: &LeakedEnrolment,
+        _others: &Others,
+        _context: &mut Context,
+    ) -> Vec<Option<Template>> {
+        enrolment.found.clone()
+    }
+
+    /// Says why it can't work on a scheme's kind of helper data.
+    fn unfit(&self, access: &Access, scheme: &Scheme) -> Option<String>;
 
     /// The most guesses for one record, and roughly how many plain comparisons each costs.
     fn effort(&self) -> (u64, f64);
 }
 
-/// One search of one record's helper data.
-pub struct Job<'a> {
+/// What all searches of one record share.
+pub struct Context<'a> {
     pub scheme: &'a Scheme,
     /// What wolves are bred for, where probes are forged.
     pub public: Option<&'a Public>,
-    /// What rewrote the template before it was bound, as far as the attacker knows.
-    pub token: Option<Secret>,
     pub random: &'a mut Random,
     pub work: Work,
 }
@@ -73,7 +94,12 @@ impl<S: KeySearch> Attack for S {
         attempts: usize,
         random: &mut Random,
     ) -> Vec<Capture> {
-        Job::new(&public.scheme, Some(public), random).forge(self, target, attempts)
+        combine::forge(
+            self,
+            target,
+            attempts,
+            &mut Context::new(&public.scheme, Some(public), random),
+        )
     }
 
     fn forge_all(
@@ -85,9 +111,9 @@ impl<S: KeySearch> Attack for S {
     ) -> Vec<Vec<Capture>> {
         let forge = |target: &&Target| {
             let random = &mut bench.random(target);
-            let mut job = Job::new(&public.scheme, Some(public), random);
-            let forgeries = job.forge(self, target, attempts);
-            bench.work.insert(target.record, job.work);
+            let mut context = Context::new(&public.scheme, Some(public), random);
+            let forgeries = combine::forge(self, target, attempts, &mut context);
+            bench.work.insert(target.record, context.work);
             forgeries
         };
         targets.iter().map(forge).collect()
@@ -103,8 +129,7 @@ impl<S: KeySearch> Attack for S {
     }
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
-        lacks_helper_data(access, scheme)
-            .or_else(|| self.unfit(scheme, &scheme.binding()?.empty_locks()))
+        lacks_helper_data(access, scheme).or_else(|| self.unfit(access, scheme))
     }
 
     fn learns(&self) -> bool {
@@ -141,80 +166,13 @@ pub(super) fn leaked_locks<'a>(
         .map_or(Vec::new(), |bind| bind.locks(&helper))
 }
 
-impl<'a> Job<'a> {
+impl<'a> Context<'a> {
     pub fn new(scheme: &'a Scheme, public: Option<&'a Public>, random: &'a mut Random) -> Self {
         Self {
             scheme,
             public,
-            token: None,
             random,
             work: Work::default(),
         }
-    }
-
-    /// The enrolled bits that a search finds behind one enrolment, in the form of a capture.
-    pub fn run(
-        &mut self,
-        search: &impl KeySearch,
-        record: u32,
-        exposure: &Exposure,
-    ) -> Option<Template> {
-        let scheme = self.scheme;
-        let locks =
-            Some(leaked_locks(scheme, record, exposure)).filter(|locks| !locks.is_empty())?;
-        let found = search.open(&locks, self);
-        self.work.opened = found.iter().all(Option::is_some) && locks.iter().all(Lock::can_confirm);
-        let opened = found
-            .into_iter()
-            .flatten()
-            .reduce(|known, more| known.over(&more));
-        let exposure = Exposure {
-            opened: Some(opened?),
-            token: self.token,
-            ..Exposure::default()
-        };
-        Some(scheme.reference_clue(record, &exposure, None)?.bits)
-    }
-
-    /// Predicts the bits that a key didn't rest on, since its replacement may. Beside bits that
-    /// didn't leak, a prediction would be decoded as errors, so those stay masked.
-    fn filled(&mut self, bits: Template, record: u32, exposure: &Exposure) -> Template {
-        let helper = self.scheme.unsealed(record, exposure).bits;
-        let is_whole = helper.mask().count_ones() == helper.geometry().bits();
-        match self
-            .public
-            .filter(|_| is_whole && self.scheme.distortion().is_none())
-        {
-            Some(public) => bits
-                .over(&Forger::new(public, &[Clue::partial(bits.clone())]).forge(0, self.random)),
-            None => bits,
-        }
-    }
-
-    /// Searches each leaked enrolment, newest first, until one opens.
-    fn forge(&mut self, search: &impl KeySearch, target: &Target, attempts: usize) -> Vec<Capture> {
-        let mut guess = None;
-        for exposure in target.knowledge.references.values().rev() {
-            self.token = exposure.token.or(target.token);
-            match self.run(search, target.record, exposure) {
-                Some(bits) if self.work.opened => {
-                    return vec![self.filled(bits, target.record, exposure).into(); attempts];
-                }
-                bits => guess = guess.or(bits),
-            }
-        }
-        // Without the hash, a template and its negative are equally likely.
-        let guess = guess.unwrap_or_else(|| target.known());
-        let negative = Template::new(
-            guess.geometry(),
-            &!guess.code() & guess.mask(),
-            guess.mask().clone(),
-        );
-        [guess, negative]
-            .into_iter()
-            .cycle()
-            .take(attempts)
-            .map(Into::into)
-            .collect()
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Linker;
 use super::bits::best_aligned;
-use crate::attack::keys::{Job, KeySearch, lacks_helper_data};
+use crate::attack::keys::{Context, KeySearch, LeakedEnrolment, Placement, lacks_helper_data};
 use crate::attack::{Access, LinearAlgebra, Statistical};
 use crate::random::stream;
 use crate::scheme::{Exposure, Scheme};
@@ -15,11 +15,6 @@ use crate::template::Template;
 #[serde(deny_unknown_fields)]
 pub struct Keys {}
 
-/// Why a search doesn't suit a scheme.
-fn unfit(search: &impl KeySearch, scheme: &Scheme) -> Option<String> {
-    search.unfit(scheme, &scheme.binding()?.empty_locks())
-}
-
 impl Linker for Keys {
     type Trace = Template;
 
@@ -29,11 +24,15 @@ impl Linker for Keys {
             "linking by keys",
             &[record.into()],
         );
-        let mut job = Job::new(scheme, None, random);
-        match unfit(&Statistical::default(), scheme) {
-            None => job.run(&Statistical::default(), record, exposure),
-            Some(_) => job.run(&LinearAlgebra::default(), record, exposure),
-        }
+        let mut context = Context::new(scheme, None, random);
+        let mut leaked = LeakedEnrolment::new(scheme, record, exposure, None)?;
+        leaked.found = match leaked.locks[0].offset() {
+            Some(offset) if offset.blocks().is_none() => {
+                LinearAlgebra::default().open(&leaked, &mut context)
+            }
+            _ => Statistical::default().open(&leaked, &mut context),
+        };
+        leaked.capture()
     }
 
     fn distance(&self, scheme: &Scheme, old: &Template, new: &Template) -> Option<f64> {
@@ -41,9 +40,7 @@ impl Linker for Keys {
     }
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
-        lacks_helper_data(access, scheme).or_else(|| {
-            unfit(&Statistical::default(), scheme).and(unfit(&LinearAlgebra::default(), scheme))
-        })
+        lacks_helper_data(access, scheme).or_else(|| Placement::objection(access, scheme))
     }
 
     fn cost(&self, _: &Scheme) -> f64 {

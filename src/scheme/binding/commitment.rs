@@ -258,3 +258,29 @@ impl Bind for Sketch {
         self.built.cost()
     }
 }
+
+/// What is known of the fields that are stored for one bit of a codeword.
+pub(crate) struct StoredBit {
+    pub sum: Option<bool>,
+    pub valid: Option<bool>,
+    /// Its place in the template, if all records use the same.
+    pub site: Option<usize>,
+    /// Otherwise the digits of that place, lowest first.
+    pub position: Vec<Option<bool>>,
+}
+
+impl Offset<'_> {
+    /// For each bit of the codeword, given the `helper` that this was read from and which word of it this is.
+    pub(crate) fn stored_bits(&self, helper: &Template, word: usize) -> Vec<StoredBit> {
+        let (sketch, width) = (self.sketch, self.sketch.position_bits);
+        let [sums, mask, positions] =
+            [0, 1, 2].map(|field| sketch.form.read(helper, FIELDS * word + field));
+        let bit = |&at: &usize| StoredBit {
+            sum: sums[at],
+            valid: mask[at],
+            site: (width == 0).then(|| sketch.lattice.sites[at]),
+            position: positions[at * width..][..width].to_vec(),
+        };
+        sketch.places.iter().map(bit).collect()
+    }
+}

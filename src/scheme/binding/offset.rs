@@ -75,23 +75,6 @@ impl Offset<'_> {
         &self.sketch.lattice
     }
 
-    /// For each place in the lattice's columns: the number of the codeword's bit there, and the stored sum.
-    pub(crate) fn placed(&self) -> Vec<Option<(usize, bool)>> {
-        let lattice = self.lattice();
-        let mut placed = vec![None; lattice.lanes * lattice.columns()];
-        for (at, (site, sum)) in self
-            .bits
-            .iter()
-            .enumerate()
-            .filter_map(|(at, &bit)| Some((at, bit?)))
-        {
-            if let Ok(place) = lattice.sites.binary_search(&site) {
-                placed[place] = Some((at, sum));
-            }
-        }
-        placed
-    }
-
     /// The codeword of each single message bit.
     pub(crate) fn basis(&self) -> &[Bits] {
         let code = self.code();

@@ -290,3 +290,30 @@ impl Points<'_> {
         self.locker.coefficients
     }
 }
+
+impl Points<'_> {
+    /// For each position and point of the `helper` that this was read from: the word's bits and
+    /// then the value's, lowest first, as far as they are known.
+    pub(crate) fn stored_bits(&self, helper: &Template) -> Vec<Vec<Vec<Option<bool>>>> {
+        let size = self.locker.word_bits + self.locker.field.bits();
+        let bits = self.locker.form.read(helper, 0);
+        let positions = bits.chunks(self.locker.points_each * size);
+        positions
+            .map(|points| points.chunks(size).map(<[_]>::to_vec).collect())
+            .collect()
+    }
+
+    pub(crate) fn field(&self) -> &'static Field {
+        self.locker.field
+    }
+
+    /// Where the polynomial is evaluated for a position's word.
+    pub(crate) fn element(&self, position: usize, word: u16) -> u16 {
+        self.locker.element(position, word)
+    }
+
+    /// Whether a polynomial's key agrees with every known bit of the hash.
+    pub(crate) fn confirms(&self, polynomial: &Polynomial) -> bool {
+        agrees(&self.locker.key(polynomial), &self.hash)
+    }
+}

@@ -3,26 +3,42 @@
 use std::sync::Arc;
 
 use crate::population::{Population, PublicEyes};
-use crate::scheme::{Lattice, Scheme};
+use crate::scheme::Lattice;
 use crate::template::{Bits, Template};
 
-/// Columns of the lattice, each way, within which bits are tied.
+/// Columns of the lattice, each way, within which bits are correlated.
 const REACH: usize = 4;
-const MOST_LANES: usize = 128;
+pub const MOST_LANES: usize = 128;
 const EYES: usize = 256;
 const SWEEPS: usize = 24;
 /// Keeps the regression steady where bits are nearly copies.
 const RIDGE: f32 = 0.05;
 const WEAKEST_COUPLING: f32 = 0.03;
+/// A bit is predicted from so many of the known bits that are most correlated with it.
+const PREDICTORS: usize = 8;
+const WEAKEST_PREDICTOR: f32 = 0.08;
+/// About how two captures of one eye correlate. It is a guess on the low side, which costs little.
+const BETWEEN_CAPTURES: f32 = 0.5;
 
 /// What public eyes show of each pair of lanes.
-pub struct Ties {
+pub struct Correlations {
     lanes: usize,
     columns: usize,
     /// By lane, lane, and how many columns the second is ahead.
     correlations: Vec<f32>,
     /// For each lane: other bits, as (lane, columns ahead, coupling).
     couplings: Vec<Vec<(usize, isize, f32)>>,
+    /// For each place, the share of eyes in which it is valid.
+    pub valid_shares: Vec<f32>,
+    /// For each lane: bits as (lane, columns ahead, correlation), the strongest first, itself included.
+    nearest: Vec<Vec<(usize, isize, f32)>>,
+}
+
+/// A least-squares prediction of a bit's sign.
+pub struct Prediction<T> {
+    pub weights: Vec<(T, f32)>,
+    /// What it leaves unexplained.
+    pub variance: f32,
 }
 
 /// A pair of bits, wherever it lies round the eye.
@@ -33,30 +49,20 @@ pub struct Pair {
     pub correlation: f32,
 }
 
-impl Ties {
+impl Correlations {
     pub fn of(eyes: &PublicEyes, lattice: &Lattice) -> Arc<Self> {
         eyes.learn(lattice, |eyes| Self::learn(eyes, lattice))
-    }
-
-    /// Says why ties are of no use on a scheme.
-    pub fn objection(scheme: &Scheme, lattice: &Lattice) -> Option<String> {
-        if scheme.distortion().is_some() {
-            Some(
-                "this attack needs to know which bits are neighbours, and here a token rewrites them first"
-                    .into(),
-            )
-        } else {
-            (lattice.lanes > MOST_LANES).then(|| {
-                format!("this attack handles codes with at most {MOST_LANES} bits in one column")
-            })
-        }
     }
 
     fn learn(eyes: &Population, lattice: &Lattice) -> Self {
         let (lanes, columns) = (lattice.lanes, lattice.columns());
         let mut sums = vec![(0_i64, 0_i64); lanes * lanes * (2 * REACH + 1)];
-        for eye in 0..eyes.eyes().min(EYES) {
+        let (mut valid_counts, count) = (vec![0_u16; lanes * columns], eyes.eyes().min(EYES));
+        for eye in 0..count {
             let sample = lattice.sample(&eyes.capture(eye, 0).template);
+            for place in sample.mask().indices() {
+                valid_counts[place] += 1;
+            }
             let lines = lines(&sample, 0);
             let turned: Vec<_> = (0..=2 * REACH)
                 .map(|ahead| self::lines(&sample, ahead))
@@ -78,14 +84,33 @@ impl Ties {
             .into_iter()
             .map(|(sum, count)| sum as f32 / (count + 64) as f32)
             .collect();
-        let mut ties = Self {
+        let mut learned = Self {
             lanes,
             columns,
             correlations,
+            valid_shares: valid_counts
+                .iter()
+                .map(|&valid| f32::from(valid + 1) / (count + 2) as f32)
+                .collect(),
             couplings: Vec::new(),
+            nearest: Vec::new(),
         };
-        ties.couplings = (0..lanes).map(|lane| ties.regress(lane)).collect();
-        ties
+        learned.couplings = (0..lanes).map(|lane| learned.regress(lane)).collect();
+        learned.nearest = (0..lanes).map(|lane| learned.strongest(lane)).collect();
+        learned
+    }
+
+    fn strongest(&self, lane: usize) -> Vec<(usize, isize, f32)> {
+        let reach = REACH.min((self.columns - 1) / 2) as isize;
+        let mut bits: Vec<_> = (0..self.lanes)
+            .flat_map(|other| {
+                (-reach..=reach)
+                    .map(move |ahead| (other, ahead, self.correlation(lane, other, ahead)))
+            })
+            .filter(|(.., correlation)| correlation.abs() >= WEAKEST_PREDICTOR)
+            .collect();
+        bits.sort_by(|a, b| b.2.abs().total_cmp(&a.2.abs()));
+        bits
     }
 
     fn correlation(&self, a: usize, b: usize, ahead: isize) -> f32 {
@@ -129,15 +154,75 @@ impl Ties {
 
     /// The places on the lattice that one place is coupled with, and how strongly.
     pub fn neighbours(&self, place: usize) -> impl Iterator<Item = (usize, f32)> + '_ {
+        let couplings = self.couplings[place % self.lanes].iter();
+        couplings.map(move |&(lane, ahead, coupling)| (self.beside(place, lane, ahead), coupling))
+    }
+
+    /// The places that one place is most correlated with, and how strongly.
+    pub fn nearest(&self, place: usize) -> impl Iterator<Item = (usize, f32)> + '_ {
+        let nearest = self.nearest[place % self.lanes].iter().take(2 * PREDICTORS);
+        nearest
+            .map(move |&(lane, ahead, correlation)| (self.beside(place, lane, ahead), correlation))
+    }
+
+    /// The place in a lane, so many columns ahead of another.
+    fn beside(&self, place: usize, lane: usize, ahead: isize) -> usize {
         let (column, size) = (place / self.lanes * self.lanes, self.lanes * self.columns);
-        self.couplings[place % self.lanes]
+        (column + size + lane).wrapping_add_signed(ahead * self.lanes as isize) % size
+    }
+
+    /// Predicts one capture's bit from those that are `known`, by capture and place.
+    pub fn predict<T: Copy>(
+        &self,
+        capture: usize,
+        place: usize,
+        known: &[Vec<Option<T>>],
+    ) -> Prediction<T> {
+        let between = |a: usize, b: usize| if a == b { 1.0 } else { BETWEEN_CAPTURES };
+        let mut used = Vec::new();
+        for (other, known) in known.iter().enumerate() {
+            let near = self.nearest[place % self.lanes].iter().filter_map(
+                |&(lane, ahead, correlation)| {
+                    let bit = known[self.beside(place, lane, ahead)]?;
+                    Some((
+                        correlation * between(capture, other),
+                        (other, lane, ahead),
+                        bit,
+                    ))
+                },
+            );
+            used.extend(near.take(PREDICTORS));
+        }
+        used.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
+        used.truncate(PREDICTORS);
+        let (mut left, mut weights) = ([0.0; PREDICTORS], [0.0; PREDICTORS]);
+        let mut among = [[0.0; PREDICTORS]; PREDICTORS];
+        for (row, &(correlation, (first, a, from), _)) in used.iter().enumerate() {
+            left[row] = correlation;
+            for (column, &(_, (second, b, to), _)) in used.iter().enumerate() {
+                among[row][column] = self.correlation(a, b, to - from) * between(first, second);
+            }
+        }
+        for at in (0..used.len()).cycle().take(PREDICTORS * used.len()) {
+            let step = (left[at] - RIDGE * weights[at]) / (1.0 + RIDGE);
+            weights[at] += step;
+            for (left, correlation) in left.iter_mut().zip(among[at]) {
+                *left -= step * correlation;
+            }
+        }
+        let explained: f32 = used
             .iter()
-            .map(move |&(lane, ahead, coupling)| {
-                (
-                    (column + size + lane).wrapping_add_signed(ahead * self.lanes as isize) % size,
-                    coupling,
-                )
-            })
+            .zip(weights)
+            .map(|(each, weight)| each.0 * weight)
+            .sum();
+        Prediction {
+            weights: used
+                .iter()
+                .zip(weights)
+                .map(|(each, weight)| (each.2, weight))
+                .collect(),
+            variance: (1.0 - explained).max(RIDGE),
+        }
     }
 
     /// Each pair once, the most correlated first.
