@@ -16,6 +16,7 @@ mod invariants;
 mod key_binding;
 mod knowledge;
 mod laws;
+mod leaked_keys;
 mod linking;
 mod offline;
 mod online;

@@ -4,7 +4,7 @@ use super::enrolment::{LeakedEnrolment, Others};
 use super::{Context, KeySearch};
 use crate::attack::Target;
 use crate::attack::forger::Forger;
-use crate::scheme::Clue;
+use crate::scheme::{Clue, Lock};
 use crate::template::{Capture, Template, shifts};
 
 /// How many overheard captures help a search, which tries each at every rotation.
@@ -48,6 +48,7 @@ fn open_all(
             return;
         }
     }
+    check_unconfirmed(enrolments, context.scheme.setting().max_shift);
     let opened =
         |all: &[LeakedEnrolment]| all.iter().flat_map(|each| &each.found).flatten().count();
     // For each enrolment, how many locks were open at its last search with the others.
@@ -76,45 +77,84 @@ fn open_all(
     }
 }
 
-/// The probes to present in turn.
+/// Bits that no hash confirms may be wrong or inverted. A confirmed enrolment that overlaps them tells.
+fn check_unconfirmed(enrolments: &mut [LeakedEnrolment], max_shift: usize) {
+    let confirmed = enrolments.iter().filter(|each| each.is_confirmed());
+    let confirmed: Vec<_> = confirmed.filter_map(LeakedEnrolment::capture).collect();
+    for enrolment in enrolments
+        .iter_mut()
+        .filter(|each| !each.locks.iter().all(Lock::can_confirm))
+    {
+        let Some(bits) = enrolment.capture() else {
+            continue;
+        };
+        let overlaps =
+            |other: &&Template| 2 * other.count(&bits).valid as usize > bits.mask().count_ones();
+        if let Some(other) = confirmed.iter().find(overlaps)
+            && aligned(other, &bits, max_shift).is_none()
+        {
+            let is_inverted = aligned(other, &negative(&bits), max_shift).is_some();
+            for found in &mut enrolment.found {
+                *found = found.as_ref().filter(|_| is_inverted).map(negative);
+            }
+        }
+    }
+}
+
+/// The probes to present in turn. They start from the newest enrolment that opened, which is the
+/// likeliest to be in force.
 fn probes(enrolments: &[LeakedEnrolment], target: &Target, context: &mut Context) -> Vec<Template> {
     let mut found: Vec<_> = (enrolments.iter())
         .filter_map(|enrolment| Some((enrolment, enrolment.capture()?)))
         .collect();
-    found.sort_by_key(|(enrolment, _)| !enrolment.is_confirmed());
-    let Some(((best, bits), rest)) = found.split_first() else {
+    found.sort_by_key(|(enrolment, _)| enrolment.found.contains(&None));
+    let Some(((newest, bits), older)) = found.split_first() else {
         return vec![target.known(), negative(&target.known())];
     };
-    let max_shift = context.scheme.setting().max_shift;
-    let merged = rest.iter().fold(bits.clone(), |merged, (_, other)| {
-        aligned(other, &merged, max_shift).map_or(merged.clone(), |other| merged.over(&other))
-    });
-    if !best.is_confirmed() {
-        // Without the hash, a template and its negative are equally likely.
-        vec![merged.clone(), negative(&merged)]
-    } else if best.is_whole() {
-        vec![filled(merged, context)]
-    } else if 2 * bits.mask().count_ones() < merged.mask().count_ones() {
-        vec![merged, bits.clone()]
-    } else {
-        // Beside enough exact bits, those of another capture only add errors.
-        vec![bits.clone(), merged]
+    let mut merged = bits.clone();
+    for (_, other) in older {
+        if let Some(other) = aligned(other, &merged, context.scheme.setting().max_shift) {
+            merged = merged.over(&other);
+        }
     }
+    let mut probes = if newest.is_whole() && newest.is_confirmed() {
+        return vec![filled(merged, context)];
+    } else if merged == *bits {
+        vec![merged]
+    } else if is_best_alone(newest, bits, &merged) {
+        vec![bits.clone(), merged]
+    } else {
+        vec![merged, bits.clone()]
+    };
+    if !newest.is_confirmed() {
+        // Without the hash, a template and its negative are equally likely.
+        probes.push(negative(&probes[0]));
+    }
+    probes.extend(older.iter().map(|(_, bits)| bits.clone()));
+    probes
 }
 
-/// A capture or its negative, at the rotation where it clearly agrees with another.
+/// Beside enough exact bits, those of another capture only add errors. A few in each Hadamard block are enough.
+fn is_best_alone(enrolment: &LeakedEnrolment, bits: &Template, merged: &Template) -> bool {
+    let has_blocks = enrolment.locks[0]
+        .offset()
+        .is_some_and(|offset| offset.blocks().is_some());
+    has_blocks || 2 * bits.mask().count_ones() >= merged.mask().count_ones()
+}
+
+/// A capture at the rotation where it clearly agrees with another.
 fn aligned(capture: &Template, with: &Template, max_shift: usize) -> Option<Template> {
     let deviations = |rolled: &Template| {
         let count = rolled.count(with);
         (f64::from(count.valid) - 2.0 * f64::from(count.differing))
             / f64::from(count.valid.max(1)).sqrt()
     };
-    shifts(max_shift)
-        .flat_map(|shift| [capture.rolled(shift), negative(&capture.rolled(shift))])
+    let (deviations, rolled) = shifts(max_shift)
+        .map(|shift| capture.rolled(shift))
         .map(|rolled| (deviations(&rolled), rolled))
-        .filter(|&(deviations, _)| deviations >= ALIGNED_DEVIATIONS)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, rolled)| rolled)
+        .max_by(|a, b| a.0.abs().total_cmp(&b.0.abs()))?;
+    // Half a wavelength away, a capture agrees with its own negative, but less strongly.
+    (deviations >= ALIGNED_DEVIATIONS).then_some(rolled)
 }
 
 /// Predicts the bits that a key didn't rest on, since its replacement may. It is only for whole

@@ -29,8 +29,30 @@ impl VaultSearch<'_> {
         self.decode(&self.beliefs(&self.no_hints(), context), context)
     }
 
-    /// Chaff is drawn afresh for each vault, so the words that other enrolments favour too are genuine.
     pub fn open_with(&self, others: &Others, context: &mut Context) -> Option<Template> {
+        self.open_with_hints(others, context)
+            .or_else(|| self.open_intersection(others, context))
+    }
+
+    /// Chaff is drawn afresh for each vault, but genuine words come back.
+    fn open_intersection(&self, others: &Others, context: &mut Context) -> Option<Template> {
+        if others.closed.is_empty() || !self.placement.is_in_order() {
+            return None;
+        }
+        let mut beliefs = VaultBeliefs::new(self.vault, self.helper, self.placement);
+        for other in &others.closed {
+            let theirs = VaultBeliefs::new(self.vault, &other.helper, self.placement);
+            beliefs.intersect(&theirs, self.vault, context.scheme.setting().max_shift);
+        }
+        context.work.guesses += beliefs.words_weighed();
+        self.decode(
+            &beliefs.infer(self.vault, self.placement, &self.no_hints()),
+            context,
+        )
+    }
+
+    /// Leans each bit towards what the other captures and vaults suggest, under any salts.
+    fn open_with_hints(&self, others: &Others, context: &mut Context) -> Option<Template> {
         let own = self.beliefs(&self.no_hints(), context).means;
         let mut estimates: Vec<_> = others
             .copies
@@ -66,7 +88,11 @@ impl VaultSearch<'_> {
     }
 
     fn beliefs(&self, hints: &[f32], context: &mut Context) -> VaultBeliefs {
-        let beliefs = VaultBeliefs::new(self.vault, self.helper, self.placement, hints);
+        let beliefs = VaultBeliefs::new(self.vault, self.helper, self.placement).infer(
+            self.vault,
+            self.placement,
+            hints,
+        );
         context.work.guesses += beliefs.words_weighed();
         beliefs
     }

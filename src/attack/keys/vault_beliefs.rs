@@ -3,12 +3,14 @@
 use super::placement::{Placement, sign};
 use super::sorted;
 use crate::scheme::Points;
-use crate::template::Template;
+use crate::template::{Template, shifts};
 
 /// Rounds in which the positions revise their beliefs.
 const ROUNDS: usize = 8;
 /// Raises the odds that a position is masked: any of its bits masks it, and mean fields are overconfident.
 const MASKED_WEIGHT: f32 = 3.0;
+/// About how often two captures of one eye have the same word at a position.
+const SAME_WORD: f32 = 0.5;
 /// Keeps every word possible.
 const MOST_PULL: f32 = 5.0;
 
@@ -18,7 +20,7 @@ pub struct Candidate {
     pub word: u16,
     /// What has leaked of its point's value, lowest bit first.
     pub value: Vec<Option<bool>>,
-    /// The chance that it is the genuine word, from the vault alone.
+    /// The chance that it is the genuine word, before its neighbours are looked at.
     pub prior: f32,
     /// The same, given its neighbours.
     pub chance: f32,
@@ -32,14 +34,59 @@ pub struct VaultBeliefs {
 }
 
 impl VaultBeliefs {
-    /// By mean-field inference. `hints` has half the log-odds of a 0 at each place, from other captures.
-    pub fn new(vault: &Points, helper: &Template, placement: &Placement, hints: &[f32]) -> Self {
-        let mut candidates: Vec<_> = (vault.stored_bits(helper).iter().enumerate())
+    /// From the vault alone, before any neighbour is looked at.
+    pub fn new(vault: &Points, helper: &Template, placement: &Placement) -> Self {
+        let candidates = (vault.stored_bits(helper).iter().enumerate())
             .filter(|(_, points)| points.iter().flatten().any(Option::is_some))
             .map(|(position, points)| candidates(position, points, vault.places(0).count()))
             .filter(|candidates| !candidates.is_empty())
             .collect();
-        let mut means = vec![0.0; placement.places()];
+        Self {
+            candidates,
+            means: vec![0.0; placement.places()],
+        }
+    }
+
+    /// Favours the words that another vault of the eye holds too, at the rotation where most are shared.
+    /// Both must read the eye in the same order.
+    pub fn intersect(&mut self, other: &Self, vault: &Points, max_shift: usize) {
+        let word_bits = vault.places(0).count();
+        let (positions, per_column) = (vault.words.len(), vault.lattice().lanes / word_bits);
+        // How much likelier each word is there than a random one, less 1.
+        let mut excess = vec![0.0; positions << word_bits];
+        for candidates in &other.candidates {
+            let words = &mut excess[candidates[0].position << word_bits..][..1 << word_bits];
+            words.fill(-1.0);
+            for candidate in candidates {
+                words[usize::from(candidate.word)] += candidate.prior * words.len() as f32;
+            }
+        }
+        let excess_of = |candidate: &Candidate, shift: isize| {
+            let position = (candidate.position as isize + shift * per_column as isize)
+                .rem_euclid(positions as isize);
+            excess[(position as usize) << word_bits | usize::from(candidate.word)]
+        };
+        let shared = |shift| -> f32 {
+            self.candidates
+                .iter()
+                .flatten()
+                .map(|each| each.prior * excess_of(each, shift))
+                .sum()
+        };
+        let best = shifts(max_shift)
+            .max_by(|&a, &b| shared(a).total_cmp(&shared(b)))
+            .unwrap_or(0);
+        for candidate in self.candidates.iter_mut().flatten() {
+            candidate.prior *= 1.0 + SAME_WORD * excess_of(candidate, best);
+        }
+    }
+
+    /// Mean-field inference. `hints` has half the log-odds of a 0 at each place, from other captures.
+    pub fn infer(self, vault: &Points, placement: &Placement, hints: &[f32]) -> Self {
+        let Self {
+            mut candidates,
+            mut means,
+        } = self;
         for _ in 0..ROUNDS {
             for candidates in &mut candidates {
                 let places: Vec<_> = (vault.places(candidates[0].position))
