@@ -28,3 +28,4 @@ mod report;
 mod rows;
 mod shipped;
 mod verdict;
+mod wolves;

@@ -6,38 +6,22 @@
 use std::sync::Arc;
 
 use super::belief::Belief;
+use super::matcher::Matcher;
 use super::normal::{mean_beyond, shares};
 use crate::attack::Public;
 use crate::population::{Field, Texture};
-use crate::scheme::{Clue, Cohort, Rule, Setting, Standing};
-use crate::template::{Count, Metric};
+use crate::scheme::{Clue, Standing};
+use crate::template::Count;
 
-/// Stands in where a scheme's score is no distance between captures: a typical operating point.
-const NOMINAL: Rule = Rule {
-    metric: Metric::ModifiedHamming,
-    threshold: 0.43,
-};
 /// The public masks from which the chance of too few valid bits is read.
 const MASKS: usize = 48;
-
-/// All that matters of a scheme and its rule to the choice of a probe.
-#[derive(Hash)]
-pub struct Matcher {
-    rule: Rule,
-    min_valid: u32,
-    cohort: bool,
-    reach: usize,
-}
+const CLIMBS: usize = 5;
 
 /// The matcher and the reference, as the attacker sees them.
 pub struct Odds {
     pub texture: Arc<Texture>,
     pub beliefs: Vec<Belief>,
-    /// The shifts that are tried each way.
-    pub reach: usize,
-    rule: Rule,
-    min_valid: u32,
-    cohort: Option<Arc<Cohort>>,
+    pub matcher: Matcher,
 }
 
 /// A probe that has been weighed.
@@ -55,53 +39,42 @@ pub struct Draft {
     by_echo: f32,
 }
 
-impl Matcher {
-    pub fn of(Public { scheme, rule }: &Public) -> Self {
-        let Setting {
-            geometry,
-            max_shift,
-            defences,
-            ..
-        } = *scheme.setting();
-        let is_distance = scheme.binding().is_none() && scheme.compared() == geometry;
-        let (rule, min_valid) = match is_distance && scheme.metric(rule.metric) == rule.metric {
-            true => (*rule, defences.min_valid_bits),
-            false => (NOMINAL, 0),
-        };
-        Self {
-            rule,
-            min_valid,
-            cohort: defences.cohort,
-            reach: max_shift.min((geometry.columns() - 1) / 2),
-        }
+impl Draft {
+    /// The number of bits that are not masked.
+    pub fn shown(&self) -> usize {
+        self.probe.dot(&self.probe) as usize
     }
 }
 
 impl Odds {
     pub fn new(public: &Public, clues: &[Clue]) -> Self {
-        let (
-            texture,
-            Matcher {
-                rule,
-                min_valid,
-                reach,
-                ..
-            },
-        ) = (Texture::of(public.eyes()), Matcher::of(public));
-        let (beliefs, cohort) = (Belief::all(&texture, clues, reach), public.scheme.cohort());
+        let (texture, matcher) = (Texture::of(public.eyes()), Matcher::of(public));
         Self {
+            beliefs: Belief::all(&texture, clues, matcher.reach),
             texture,
-            beliefs,
-            reach,
-            rule,
-            min_valid,
-            cohort,
+            matcher,
         }
     }
 
-    /// Whether masking bits can help. The modified distance counts a masked bit as a fair coin, without its luck.
-    pub fn rewards_masks(&self) -> bool {
-        self.rule.metric != Metric::ModifiedHamming || self.cohort.is_some()
+    /// A multiple of the frequency at which codes have the most power, in whole cycles a turn.
+    pub fn cycles(&self, multiple: f64) -> f64 {
+        libm::round(self.texture.covariance.cycles * multiple).max(1.0)
+    }
+
+    /// Follows the gradient for as long as that helps. The mask stays.
+    pub fn climb(&self, mut draft: Draft) -> Draft {
+        for _ in 0..CLIMBS {
+            let probe = self
+                .gradient(&draft)
+                .zip(&draft.probe, |slope, bit| bit.copysign(slope));
+            let next = self.weigh(probe);
+            let gain = next.chance / draft.chance;
+            draft = best([draft, next]);
+            if gain < 1.003 {
+                break;
+            }
+        }
+        draft
     }
 
     pub fn weigh(&self, probe: Field) -> Draft {
@@ -109,15 +82,16 @@ impl Odds {
         let (energy, correlations) = (probe.times(&echo), self.correlations(&probe, &echo));
         let enough = self.enough_valid(&probe);
         let standing = self
+            .matcher
             .cohort
             .as_ref()
-            .map(|cohort| cohort.standing_with(&probe, &echo, self.reach));
+            .map(|cohort| cohort.standing_with(&probe, &echo, self.matcher.reach));
         let (mut chance, mut by_mean, mut by_echo) = (0.0, Vec::new(), 0.0);
         for belief in &self.beliefs {
             let demand = self.demand(shown.dot(&belief.validity), standing);
             let toll = self.toll(demand, standing);
-            let means = probe.lagged_dots(&belief.mean, self.reach);
-            let variances = energy.lagged_dots(&belief.doubt, self.reach);
+            let means = probe.lagged_dots(&belief.mean, self.matcher.reach);
+            let variances = energy.lagged_dots(&belief.doubt, self.matcher.reach);
             let deviations: Vec<f64> = variances
                 .iter()
                 .map(|&variance| f64::from(variance).max(0.1).sqrt())
@@ -177,8 +151,11 @@ impl Odds {
     fn correlations(&self, probe: &Field, echo: &Field) -> Vec<f64> {
         let dots = probe
             .times(&self.beliefs[0].doubt)
-            .lagged_dots(echo, 2 * self.reach);
-        let (centre, variance) = (2 * self.reach, dots[2 * self.reach].max(1e-6));
+            .lagged_dots(echo, 2 * self.matcher.reach);
+        let (centre, variance) = (
+            2 * self.matcher.reach,
+            dots[2 * self.matcher.reach].max(1e-6),
+        );
         let at = |lag: usize| f64::from(dots[centre - lag].midpoint(dots[centre + lag]) / variance);
         (0..=centre).map(|lag| at(lag).clamp(-1.0, 1.0)).collect()
     }
@@ -191,12 +168,14 @@ impl Odds {
         );
         let passes = |differing: u32| {
             let score = self
+                .matcher
                 .rule
                 .metric
                 .score(Count { differing, valid }, bits)
                 .unwrap_or(f64::INFINITY);
-            let cohort = self.cohort.as_ref().zip(standing);
-            self.rule
+            let cohort = self.matcher.cohort.as_ref().zip(standing);
+            self.matcher
+                .rule
                 .accepts(cohort.map_or(score, |(cohort, standing)| {
                     cohort.normalise(score, standing)
                 }))
@@ -221,7 +200,7 @@ impl Odds {
 
     /// How fast a cohort raises its demand as the probe moves along its echo.
     fn toll(&self, demand: f64, standing: Option<Standing>) -> f64 {
-        match self.cohort.as_ref().zip(standing) {
+        match self.matcher.cohort.as_ref().zip(standing) {
             Some((cohort, standing)) if cohort.charges_for_spread(standing) => {
                 (demand - f64::from(standing.lead)) / f64::from(standing.spread * standing.spread)
             }
@@ -231,7 +210,7 @@ impl Odds {
 
     /// The chance that enough bits are jointly valid.
     fn enough_valid(&self, probe: &Field) -> f64 {
-        if self.min_valid == 0 {
+        if self.matcher.min_valid == 0 {
             return 1.0;
         }
         let (shown, samples) = (probe.bits(|bit| bit != 0.0), &self.texture.samples);
@@ -245,8 +224,23 @@ impl Odds {
             .step_by(samples.len().div_ceil(MASKS))
             .map(|sample| sample.mask() | &sure);
         let enough: Vec<bool> = masks
-            .map(|mask| (&mask & &possible).count_ones() >= self.min_valid as usize)
+            .map(|mask| (&mask & &possible).count_ones() >= self.matcher.min_valid as usize)
             .collect();
         (enough.iter().filter(|&&enough| enough).count() as f64 / enough.len() as f64).max(1e-12)
     }
+}
+
+/// The first of the likeliest.
+pub fn best(drafts: impl IntoIterator<Item = Draft>) -> Draft {
+    let better = |best: Draft, next: Draft| {
+        if next.chance > best.chance {
+            next
+        } else {
+            best
+        }
+    };
+    drafts
+        .into_iter()
+        .reduce(better)
+        .expect("there is always a draft")
 }

@@ -8,7 +8,7 @@ use crate::population::{Field, Texture};
 use crate::random::Random;
 
 /// A wave that is in step in all rows, with each plane in the phase that real codes give it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Stripes {
     /// In one turn.
     pub cycles: f64,
