@@ -1,12 +1,14 @@
 //! What is wrong with a scenario, and where in its file.
 
 use std::error::Error;
-use std::fmt::{self, Display};
+use std::fmt;
 use std::ops::RangeInclusive;
 
 use ron::value::RawValue;
 use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
+
+use crate::range::{self, Number};
 
 /// The way down to one value of a scenario, such as `steps`, 3, `from`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,13 +29,6 @@ pub struct Mistake {
 /// A field whose value is not one that it may have.
 #[derive(Debug, thiserror::Error)]
 enum BadValue {
-    #[error("`{field}` is {value}, but must be from {least} to {most}")]
-    OutOfRange {
-        field: &'static str,
-        value: String,
-        least: String,
-        most: String,
-    },
     #[error("`{field}` is {value}, but must be from 0 to 1; rates are fractions, so {value}% is {}", value / 100.0)]
     Percentage { field: &'static str, value: f64 },
     #[error("`{field}` is {value}, but they are numbered from 0 to {}", count - 1)]
@@ -80,22 +75,13 @@ impl Place {
     }
 
     /// Checks that a field here lies within a range.
-    pub fn within<T: PartialOrd + Display>(
+    pub fn within<T: PartialOrd + Into<Number>>(
         &self,
         field: &'static str,
         value: T,
         range: RangeInclusive<T>,
     ) -> Result<(), Mistake> {
-        if range.contains(&value) {
-            return Ok(());
-        }
-        let [value, least, most] = [&value, range.start(), range.end()].map(T::to_string);
-        Err(self.field(field).mistake(BadValue::OutOfRange {
-            field,
-            value,
-            least,
-            most,
-        }))
+        range::within(field, value, range).map_err(|error| self.field(field).mistake(error))
     }
 
     /// Checks that a field here is from 0 to 1.

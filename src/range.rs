@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 /// A field whose value lies outside its range.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("`{field}` is {value}, but must be from {min} to {max}")]
 pub struct OutOfRange {
     /// The field's name.
     pub field: &'static str,
@@ -45,6 +46,12 @@ pub(crate) fn within<T: PartialOrd + Into<Number>>(
 impl From<u64> for Number {
     fn from(value: u64) -> Self {
         Self::Whole(value)
+    }
+}
+
+impl From<u32> for Number {
+    fn from(value: u32) -> Self {
+        Self::Whole(value.into())
     }
 }
 

@@ -85,8 +85,8 @@ impl Default for Synthetic {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[expect(missing_docs, reason = "each variant's message explains it")]
 pub enum ModelError {
-    #[error("`{}` is {}, but must be from {} to {}", .0.field, .0.value, .0.min, .0.max)]
-    OutOfRange(OutOfRange),
+    #[error(transparent)]
+    OutOfRange(#[from] OutOfRange),
     #[error(transparent)]
     Geometry(#[from] GeometryError),
     #[error("`occlusion` is {mean}, above `max_occlusion` of {most}; raise that too")]
@@ -101,12 +101,6 @@ impl ModelError {
             Self::Geometry(_) => "rows",
             Self::OcclusionAboveMax { .. } => "occlusion",
         }
-    }
-}
-
-impl From<OutOfRange> for ModelError {
-    fn from(fault: OutOfRange) -> Self {
-        Self::OutOfRange(fault)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::template::{Geometry, GeometryError, Metric};
 #[expect(missing_docs, reason = "each variant's message explains it")]
 pub enum DesignError {
     #[error("`{}` is {}, but here must be from {} to {}", .0.field, .0.value, .0.min, .0.max)]
-    OutOfRange(OutOfRange),
+    OutOfRange(#[from] OutOfRange),
     #[error(transparent)]
     Geometry(#[from] GeometryError),
 
@@ -146,12 +146,6 @@ pub enum DesignError {
          use `Encrypted`"
     )]
     TooSmallForWatermark { bits: usize },
-}
-
-impl From<OutOfRange> for DesignError {
-    fn from(fault: OutOfRange) -> Self {
-        Self::OutOfRange(fault)
-    }
 }
 
 fn advice(nearest: Option<&Code>) -> String {

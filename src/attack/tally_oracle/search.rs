@@ -21,6 +21,10 @@ pub(super) struct OracleSearch {
     /// A query that was accepted.
     passed: Option<Capture>,
     failures_in_a_row: u32,
+    /// Every query so far, those of earlier attacks first, with its reply.
+    history: Vec<(Capture, Reply)>,
+    /// Whether a reply has come in this trial, and so shown which version is current.
+    has_heard: bool,
     state: State,
 }
 
@@ -40,7 +44,13 @@ impl OracleSearch {
             start.clone(),
             State::Listening,
         );
-        Self {
+        let past = target
+            .past_queries()
+            .filter(|past| past.reply.version.is_some());
+        let history = past
+            .map(|past| (past.probe.clone(), past.reply.clone()))
+            .collect();
+        let mut search = Self {
             public,
             target,
             random,
@@ -49,7 +59,41 @@ impl OracleSearch {
             guessing: false,
             passed: None,
             failures_in_a_row: 0,
+            history,
+            has_heard: false,
             state,
+        };
+        search.start_over();
+        search
+    }
+
+    /// Works through all that was heard of the version in the last reply.
+    fn start_over(&mut self) {
+        let history = std::mem::take(&mut self.history);
+        if let Some((_, last)) = history.last() {
+            (self.state, self.passed) = (self.first_state(last), None);
+            for (probe, reply) in history
+                .iter()
+                .filter(|(_, reply)| reply.version == last.version)
+            {
+                self.take(probe, reply, has_texture(&probe.template));
+            }
+        }
+        self.history = history;
+    }
+
+    fn take(&mut self, probe: &Capture, reply: &Reply, is_guess: bool) {
+        if reply.accepted {
+            self.passed = Some(probe.clone());
+        }
+        if let State::Solving(evidence) = &mut self.state {
+            let scheme = &self.public.scheme;
+            let sent = Batch::captured([probe.clone()], scheme.setting().max_shift);
+            evidence.take(
+                reply,
+                &scheme.prepare(&sent, self.target.token).alignments(0),
+                is_guess,
+            );
         }
     }
 
@@ -141,6 +185,8 @@ impl Search for OracleSearch {
                     (capture_for(&self.public, &self.target, probe), false)
                 }
             },
+            // The record may have been replaced since it was solved.
+            _ if !self.has_heard => (self.estimate(), true),
             _ => return None,
         };
         (self.query, self.guessing) = (query, guessing);
@@ -153,21 +199,18 @@ impl Search for OracleSearch {
         } else {
             self.failures_in_a_row + 1
         };
-        if reply.accepted {
-            self.passed = Some(self.query.clone());
-        }
-        if matches!(self.state, State::Listening) {
+        let shows = |reply: &Reply| (reply.version, reply.counts.len(), reply.total.is_some());
+        let is_like_before = self
+            .history
+            .last()
+            .is_some_and(|(_, last)| shows(last) == shows(reply));
+        self.history.push((self.query.clone(), reply.clone()));
+        self.has_heard = true;
+        if is_like_before {
+            self.take(&self.query.clone(), reply, self.guessing);
+        } else {
             self.target = target.clone();
-            self.state = self.first_state(reply);
-        }
-        if let State::Solving(evidence) = &mut self.state {
-            let scheme = &self.public.scheme;
-            let sent = Batch::captured([self.query.clone()], scheme.setting().max_shift);
-            evidence.take(
-                reply,
-                &scheme.prepare(&sent, self.target.token).alignments(0),
-                self.guessing,
-            );
+            self.start_over();
         }
     }
 
@@ -182,6 +225,12 @@ impl Search for OracleSearch {
             .filter(|_| !is_solved)
             .unwrap_or_else(|| self.estimate())
     }
+}
+
+/// Whether neighbouring bits mostly agree, as in a guess at an eye and not in a random probe.
+fn has_texture(probe: &Template) -> bool {
+    let count = probe.count(&probe.rolled(1));
+    5 * count.differing < 2 * count.valid
 }
 
 /// A capture that the terminal turns into `compared`.
