@@ -15,7 +15,7 @@ pub mod attack;
 mod attacker;
 pub mod cli;
 pub mod codes;
-pub mod ising;
+mod ising;
 mod lanes;
 mod mistake;
 pub mod population;
@@ -27,8 +27,12 @@ pub mod report;
 mod ron_text;
 pub mod scenario;
 pub mod scheme;
+// Public only for `benches/delivery.rs`.
+#[doc(hidden)]
 pub mod sim;
 mod simd;
+// Public only for the tests that hold it against closed forms.
+#[doc(hidden)]
 pub mod stats;
 mod step;
 pub mod template;

@@ -5,8 +5,8 @@ use ron::ser::PrettyConfig;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// In RON's own count, in which a step inside another takes about four levels.
-const MAX_NESTING: usize = 96;
+/// In RON's own count, in which a step inside another takes about six levels.
+const MAX_NESTING: usize = 128;
 
 pub fn options() -> ron::Options {
     let extensions = Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES;

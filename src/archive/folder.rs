@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::replay::Record;
+use super::record::Record;
 use crate::scenario::Error;
 
 pub const SCENARIO: &str = "scenario.ron";

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::folder::{self, Folder, RESULTS, SCENARIO};
 use super::journal::Journal;
-use super::replay::{RECORD, Record};
+use super::record::{RECORD, Record};
 use crate::report;
 use crate::scenario::{Collector, Error, Outline, Results};
 

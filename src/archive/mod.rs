@@ -3,6 +3,7 @@
 mod folder;
 mod journal;
 mod merge;
+mod record;
 mod replay;
 
 use std::path::Path;
@@ -35,7 +36,7 @@ pub struct Destination {
 impl Destination {
     /// The folder must be new or empty, or hold this same run, whole or in part. Nothing is written yet.
     pub fn new(plan: Plan, folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let planned = replay::Record::new(
+        let planned = record::Record::new(
             &plan.scenario().to_ron(),
             plan.inputs(),
             plan.shows_real_templates,

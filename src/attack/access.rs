@@ -20,8 +20,6 @@ pub struct Access {
     pub tally_tapped: bool,
     /// How many silos are tapped.
     pub silos_tapped: usize,
-    /// Some silo lies to let the attacker in.
-    pub accomplice: bool,
 }
 
 impl Access {
@@ -49,7 +47,6 @@ impl Access {
             traffic: true,
             tally_tapped: true,
             silos_tapped: scheme.terms().silos,
-            accomplice: true,
         }
     }
 
@@ -63,7 +60,6 @@ impl Access {
             traffic: self.traffic || other.traffic,
             tally_tapped: self.tally_tapped || other.tally_tapped,
             silos_tapped: self.silos_tapped.max(other.silos_tapped),
-            accomplice: self.accomplice || other.accomplice,
         }
     }
 

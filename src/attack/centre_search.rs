@@ -70,11 +70,8 @@ impl Attack for CentreSearch {
         public: &Public,
         target: &Target,
         start: Capture,
-        mut random: Random,
+        random: Random,
     ) -> Option<Box<dyn Search>> {
-        let mut unread = shuffled(public.geometry(), &mut random);
-        unread.extend_from_within(..READ_TWICE.min(unread.len()));
-        unread.reverse();
         let mut walk = Walk {
             public: public.clone(),
             guesses: Guesses {
@@ -88,10 +85,12 @@ impl Attack for CentreSearch {
             inside: None,
             edge: Template::blank(public.geometry()),
             read: Template::blank(public.geometry()),
-            unread,
+            unread: Vec::new(),
             unfinished: None,
         };
-        walk.recall(target);
+
+        let read_before = walk.recall(target);
+        walk.queue_reads(&read_before);
         Some(Box::new(walk))
     }
 
@@ -202,7 +201,8 @@ impl Search for Walk {
 
 impl Walk {
     /// Goes on where earlier attacks stopped: with other ways in, or from the one that they found.
-    fn recall(&mut self, target: &Target) {
+    /// Gives the bits that they read, in order.
+    fn recall(&mut self, target: &Target) -> Vec<usize> {
         let past: Vec<(&Template, bool)> = target
             .past_queries()
             .map(|past| (&past.probe.template, past.reply.accepted))
@@ -212,9 +212,10 @@ impl Walk {
                 self.guesses.tried = tried;
                 self.query = self.guesses.next(&self.public, &mut self.random);
             }
-            return;
+            return Vec::new();
         };
         self.query = way_in.clone();
+        let mut order = Vec::new();
         // While bits are read, each query differs from those on either side in the one bit that it asks about.
         for &[(before, _), (query, accepted), (after, _)] in past.array_windows() {
             let [back, on] = [before, after].map(|other| differences(query, other));
@@ -224,9 +225,10 @@ impl Walk {
                 on.count_ones(),
             ) {
                 self.read.set(*at, Some(query.code().get(*at) == accepted));
+                order.push(*at);
             }
         }
-        self.unread.retain(|&at| self.read.get(at).is_none());
+
         let recent = |wanted: bool| {
             let recent = past.iter().rev().take(RECENT_QUERIES);
             recent
@@ -239,6 +241,20 @@ impl Walk {
             |[accepted, refused]: &[&Template; 2]| differences(accepted, refused).count_ones();
         let nearest = pairs.filter(|pair| apart(pair) > 0).min_by_key(apart);
         self.unfinished = nearest.map(|pair| pair.map(Template::clone));
+        order
+    }
+
+    fn queue_reads(&mut self, read_before: &[usize]) {
+        let mut unread = shuffled(self.public.geometry(), &mut self.random);
+        unread.retain(|&at| self.read.get(at).is_none());
+        let (first, later) = read_before.split_at(READ_TWICE.min(read_before.len()));
+        let again = first
+            .iter()
+            .chain(&unread)
+            .take(READ_TWICE)
+            .filter(|at| !later.contains(at));
+        self.unread = unread.iter().chain(again).copied().collect();
+        self.unread.reverse();
     }
 
     /// Each round walks to the edge afresh from a better probe, which leaves the other shifts further behind.

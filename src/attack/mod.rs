@@ -17,7 +17,7 @@ mod knowledge;
 mod learned;
 pub mod link;
 mod occlusion;
-mod planted;
+
 mod preimage;
 mod regression;
 mod replay;
@@ -41,7 +41,7 @@ pub use keys::{FalseAccept, LinearAlgebra, Statistical};
 pub use knowledge::{Knowledge, PastQuery, Target};
 pub use learned::Learned;
 pub use occlusion::Occlusion;
-pub use planted::Planted;
+
 pub use preimage::Preimage;
 pub use replay::Replay;
 pub(crate) use retry::Retry;
@@ -162,7 +162,7 @@ methods! {
     LinearAlgebra,
     FalseAccept,
     Replay,
-    Planted,
+
     TallyOracle,
     HillClimb,
     CentreSearch,

@@ -2,12 +2,13 @@
 
 use std::hash::{Hash, Hasher};
 
+use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::random::Random;
-use crate::scheme::{Exposure, Occasion, Scheme, Secret, noise_capture};
-use crate::template::{Bits, Capture, Template};
+use crate::scheme::{Exposure, Occasion, Scheme, Secret};
+use crate::template::{Bits, Capture, Geometry, Template};
 
 /// The share of bits that is flipped in the hope of destroying a mark that can't be found.
 const BLIND_STRIPPING: f64 = 0.1;
@@ -123,4 +124,16 @@ fn damaged(stored: &Template, share: f64, random: &mut Random) -> Template {
         stored.code() ^ &flips,
         stored.mask().clone(),
     )
+}
+
+/// Noise in the shape of a capture. Nothing checks that a stored template came from an eye.
+fn noise_capture(geometry: Geometry, random: &mut Random) -> Capture {
+    let response: Box<[f32]> = (0..geometry.bits())
+        .map(|_| random.random::<f32>() - 0.5)
+        .collect();
+    let code = response.iter().map(|&part| part > 0.0).collect();
+    Capture {
+        template: Template::new(geometry, code, Bits::ones(geometry.bits())),
+        response: Some(response),
+    }
 }

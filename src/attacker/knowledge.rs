@@ -150,7 +150,7 @@ impl AttackerKnowledge {
                 .iter()
                 .filter(|party| matches!(party, Party::Silo(_)))
                 .count(),
-            accomplice: self.liars.values().any(|&lie| lie == Lie::Admit),
+
             ..Access::default()
         };
         let of_records = self

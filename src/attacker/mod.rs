@@ -22,7 +22,7 @@ pub use linking::{Evidence, LinkPairs, Linked, Unlinkable};
 pub use overhearing::{Presenter, Traffic};
 use serde::{Deserialize, Serialize};
 pub use survey::{Footing, Holdings, Survey};
-pub use tampering::Rewrite;
+pub use tampering::{KnownKey, Rewrite};
 pub use view::Ignored;
 
 use crate::attack::Public;

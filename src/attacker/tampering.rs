@@ -7,7 +7,7 @@ use super::{Attacker, Task, TaskKind};
 use crate::attack::Tampering;
 use crate::protocol::{Claim, RecordId, Write};
 use crate::random::stream;
-use crate::scheme::{Batch, Occasion};
+use crate::scheme::{Batch, Occasion, Secret};
 use crate::sim::Micros;
 
 #[derive(Hash)]
@@ -27,6 +27,20 @@ pub struct Rewritten {
     pub originals: BTreeMap<u16, Vec<Write>>,
     /// The records that are changed, each with the attacker's own probe if it is the one to log in.
     pub claims: BTreeMap<RecordId, Claim>,
+}
+
+/// Asks for the newest of the tally's keys to a record that the attacker has.
+#[derive(Hash)]
+pub struct KnownKey(pub RecordId);
+
+impl Task for KnownKey {
+    const KIND: TaskKind = TaskKind::Tamper;
+    type Output = Option<Secret>;
+
+    fn run(&self, Attacker { knowledge, .. }: &mut Attacker) -> Option<Secret> {
+        let references = knowledge.of(self.0, View::ALL).references;
+        references.values().rev().find_map(|exposure| exposure.key)
+    }
 }
 
 impl Task for Rewrite {

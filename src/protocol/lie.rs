@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{ActorConfig, RecordId};
-use crate::scheme::{Answer, Occasion, Piece, Scheme};
-use crate::sim::Micros;
-use crate::template::{Count, Counts};
+use crate::scheme::{Answer, Occasion, Piece, Scheme, Secret};
+
+use crate::template::{Capture, Count, Counts};
 
 /// What a dishonest silo wants. It knows the tally's checks, and stays within them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,12 +26,22 @@ pub struct Liar {
     pub among: u32,
 }
 
+/// What an intruder has told the lying silos.
+#[derive(Debug, Hash)]
+pub struct Accomplice {
+    /// What it is about to present, and with which token.
+    pub capture: Capture,
+    pub token: Option<Secret>,
+    /// The tally's key, if that has leaked.
+    pub key: Option<Secret>,
+}
+
 /// The piece that a silo is asked about.
 pub(super) struct Asked<'a> {
     pub record: RecordId,
     pub number: usize,
     pub piece: &'a Arc<Piece>,
-    pub now: Micros,
+    pub accomplice: Option<&'a Accomplice>,
 }
 
 impl Liar {
@@ -40,21 +50,27 @@ impl Liar {
             record,
             number,
             piece,
-            now,
+            accomplice,
         } = asked;
         let (scheme, seed) = (&config.scheme, config.seed);
         match (truth, self.wants) {
             (Answer::Counts(counts), _) => Answer::Counts(self.counts(&counts, piece, scheme)),
-            (Answer::Piece(_), Lie::Admit) => {
-                let token = scheme.has_tokens().then(|| config.attackers_token(record));
+            (truth @ Answer::Piece(_), Lie::Admit) => accomplice.map_or(truth, |accomplice| {
                 let occasion = Occasion {
                     record: record.0,
-                    now,
-                    token,
-                    key: None,
+                    // A watermark holds the time, and the liars are not all asked at once.
+                    now: 0,
+                    token: accomplice.token,
+                    key: accomplice.key,
                 };
-                Answer::Piece(scheme.planted_piece(number, piece, occasion, seed))
-            }
+                Answer::Piece(scheme.planted_piece(
+                    number,
+                    piece,
+                    &accomplice.capture,
+                    occasion,
+                    seed,
+                ))
+            }),
             (Answer::Piece(_), Lie::LockOut) => {
                 Answer::Piece(scheme.spoiled_piece(number, piece, record.0, seed))
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Liar, RecordId, RequestId, Ticket, Version};
+use super::{Accomplice, Actor, Liar, RecordId, RequestId, Ticket, Version};
 use crate::scheme::{
     Answer, Batch, Custody, Damage, Exposure, Layout, Piece, Query, Rule, Scores, Secret, Standing,
 };
@@ -103,6 +103,11 @@ pub enum Message {
     Enforce { rules: Arc<[Rule]>, in_force: usize },
     /// World to silo.
     Corrupt(Option<Liar>),
+    /// Intruder to lying silo: who is about to claim this record, or that they have left.
+    Collude {
+        record: RecordId,
+        accomplice: Option<Arc<Accomplice>>,
+    },
     /// World to silo, tally or terminal: give up what you store on these records.
     Breach {
         ticket: Ticket,

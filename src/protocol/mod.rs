@@ -26,7 +26,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use declared::is_declared;
-pub use lie::{Liar, Lie};
+pub use lie::{Accomplice, Liar, Lie};
 pub use message::*;
 pub use party::{Actor, Party};
 pub use revealed::{Revealed, revealed};

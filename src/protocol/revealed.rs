@@ -229,6 +229,7 @@ pub fn revealed<'a>(message: &'a Message, mut found: impl FnMut(RecordId, Reveal
         | Message::Cut { .. }
         | Message::Enforce { .. }
         | Message::Corrupt(_)
+        | Message::Collude { .. }
         | Message::Breach { .. }
         | Message::Loot { .. }
         | Message::Overwrite(_)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::lie::{Asked, Liar};
+use super::lie::{Accomplice, Asked, Liar};
 use super::store::VersionedStore;
 use super::{Actor, ActorConfig, Message, Phase, RecordId, RequestId, Version};
 use crate::scheme::{Exposure, Piece, Query};
@@ -18,6 +18,7 @@ pub struct Silo {
     store: VersionedStore<Vec<(usize, Arc<Piece>)>>,
     writing: BTreeMap<Version, Pieces>,
     liar: Option<Liar>,
+    accomplices: BTreeMap<RecordId, Arc<Accomplice>>,
 }
 
 type Pieces = Arc<[(RecordId, usize, Arc<Piece>)]>;
@@ -29,6 +30,7 @@ impl Silo {
             store: VersionedStore::new(),
             writing: BTreeMap::new(),
             liar: None,
+            accomplices: BTreeMap::new(),
         }
     }
 
@@ -45,7 +47,6 @@ impl Silo {
         request: RequestId,
         number: usize,
         asks: &[(RecordId, Version, Query)],
-        now: Micros,
     ) -> Message {
         let answer =
             |(place, &(record, version, ref query)): (usize, &(RecordId, Version, Query))| {
@@ -60,7 +61,7 @@ impl Silo {
                                 record,
                                 number,
                                 piece,
-                                now,
+                                accomplice: self.accomplices.get(&record).map(AsRef::as_ref),
                             },
                             &self.config,
                         ),
@@ -113,7 +114,7 @@ impl Role<Message> for Silo {
                 request,
                 piece,
                 asks,
-            } => out.send(Actor::Tally, self.answer(request, piece, &asks, out.now())),
+            } => out.send(Actor::Tally, self.answer(request, piece, &asks)),
             Message::Breach { ticket, records } => {
                 let loot = self.store.copy(&records).map(|(record, version, held)| {
                     (
@@ -139,6 +140,10 @@ impl Role<Message> for Silo {
                 });
             }
             Message::Corrupt(liar) => self.liar = liar,
+            Message::Collude { record, accomplice } => match accomplice {
+                Some(accomplice) => _ = self.accomplices.insert(record, accomplice),
+                None => _ = self.accomplices.remove(&record),
+            },
             _ => {}
         }
     }

@@ -75,7 +75,7 @@ pub fn cell(risk: &Risk) -> Cell {
     let Some((broken, high)) = risk.broken.zip(risk.high) else {
         return Cell::plain("not tried");
     };
-    let in_doubt = risk.unknown > Some(0.0) || !risk.strongest;
+    let in_doubt = risk.unknown > Some(0.0);
     let borrowed = if risk.basis == RiskBasis::Own {
         ""
     } else {
@@ -90,6 +90,8 @@ pub fn cell(risk: &Risk) -> Cell {
         (risk.strongest && broken > 0.0 && broken < 1.0).then(|| format!("≤ {}", percent(high)));
     let share = if broken == 1.0 {
         percent(broken)
+    } else if broken == 0.0 && !in_doubt && !risk.strongest {
+        "none found".into()
     } else {
         rates::of_intruders(broken, in_doubt, high)
     };

@@ -70,6 +70,13 @@ impl<'a> Incident<'a> {
             .map(|(row, ..)| row)
     }
 
+    /// What `Wolf` broke in the place of each attack, under the rule in force.
+    pub fn wolves(&self) -> impl Iterator<Item = Broken> + '_ {
+        self.attacks
+            .iter()
+            .filter_map(|(row, _)| Some(row.wolf?.broken))
+    }
+
     /// The share of records that were broken or not shown to hold. An incident that was not tried is lost.
     pub fn worst_share(&self) -> f64 {
         self.broken.map_or(1.0, Broken::worst_share)

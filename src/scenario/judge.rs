@@ -120,10 +120,10 @@ fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, Unmet> 
         });
     }
     let figure = match of {
-        // An outage must not make intruders look rare.
+        // An outage must not make intruders look rare. With no decision at all, none got in.
         Figure::Rate if matches!(row.kind, Kind::Impostor | Kind::Attack | Kind::Trawl) => row
-            .rate
-            .map(|_| row.accepted as f64 / (row.trials - row.unavailable) as f64),
+            .high
+            .map(|_| row.accepted as f64 / (row.trials - row.unavailable).max(1) as f64),
         Figure::Rate => row.rate,
         Figure::High => row.high,
         Figure::Low => row.low,

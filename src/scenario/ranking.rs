@@ -127,10 +127,7 @@ impl Standing {
 impl Risk {
     fn of(incident: &Incident, earlier: &[Incident], limit: Option<f64>) -> Self {
         let strongest = incident.met_strongest();
-        let wolves = incident
-            .attacks
-            .iter()
-            .filter_map(|(row, _)| Some((RiskBasis::Wolf, row.wolf?.broken)));
+        let wolves = incident.wolves().map(|broken| (RiskBasis::Wolf, broken));
         let stages = earlier.iter().filter(|other| {
             !strongest && !other.is_mixed() && incident.situation.continues(other.situation)
         });

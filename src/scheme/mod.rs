@@ -21,6 +21,7 @@ mod refine;
 mod rule;
 mod seal;
 mod shared;
+mod shares;
 mod split;
 mod storage;
 #[cfg(test)]
@@ -40,7 +41,7 @@ pub use error::DesignError;
 pub use exposure::{Clue, Exposure, Overheard, Source};
 pub use layer::{Distort, Occasion, Refine, Seal, Secret};
 pub use pipeline::{Comparison, Custody, Enrolment, Scheme};
-pub(crate) use planting::noise_capture;
+
 pub use refine::{Fragile, Fragility, Grit, Stage};
 pub use rule::{Rule, Scores};
 pub use seal::{Encrypted, TwoShare, Watermark};

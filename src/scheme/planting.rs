@@ -3,56 +3,32 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rand::RngExt;
-
 use super::storage::Content;
 use super::{Occasion, Piece, Scheme, Secret};
 use crate::random::{Random, stream};
-use crate::template::{Bits, Capture, Geometry, Template};
-
-/// Noise in the shape of a capture. Nothing checks that a stored template came from an eye.
-pub(crate) fn noise_capture(geometry: Geometry, random: &mut Random) -> Capture {
-    let response: Box<[f32]> = (0..geometry.bits())
-        .map(|_| random.random::<f32>() - 0.5)
-        .collect();
-    let code = response.iter().map(|&part| part > 0.0).collect();
-    Capture {
-        template: Template::new(geometry, code, Bits::ones(geometry.bits())),
-        response: Some(response),
-    }
-}
+use crate::template::{Capture, Template};
 
 impl Scheme {
-    /// The "eye" of the lying silos' accomplice.
-    pub(crate) fn planted_capture(&self, seed: u64) -> Capture {
-        noise_capture(
-            self.setting.geometry,
-            &mut stream(seed, "planted capture", &[]),
-        )
-    }
-
-    /// What a silo sends to let the accomplice in, and strangers too where helper data allows it.
+    /// What a silo sends to let its accomplice in: its piece of an enrolment of the accomplice's capture.
     ///
-    /// All liars of one record draw the same randomness, so their pieces fit together. `occasion`
-    /// must hold the accomplice's token if the scheme has tokens. Without a key, seals are made
-    /// under a guess.
+    /// All liars of one record draw the same randomness, so their pieces fit together. Without a
+    /// key, seals are made under a guess.
     pub(crate) fn planted_piece(
         &self,
         number: usize,
         piece: &Arc<Piece>,
+        accomplice: &Capture,
         occasion: Occasion,
         seed: u64,
     ) -> Arc<Piece> {
         let random = &mut stream(seed, "planted piece", &[occasion.record.into()]);
         let occasion = Occasion {
-            // A watermark holds the time, and the liars are not all asked at once.
-            now: 0,
             key: Some(occasion.key.unwrap_or(Secret::draw(random))),
             ..occasion
         };
-        let accomplice = self.rewrite(&self.planted_capture(seed), occasion.token);
+        let accomplice = self.rewrite(accomplice, occasion.token);
         let unsealed = match self.binding() {
-            Some(bind) => bind.plant(&accomplice, random),
+            Some(bind) => bind.bind(&accomplice, random),
             None => accomplice.template,
         };
         self.refill_one(number, piece, &self.seal(unsealed, occasion), random)
@@ -102,7 +78,7 @@ mod tests {
 
     const SEED: u64 = 5;
     const RECORD: u32 = 3;
-    const STRANGERS: usize = 200;
+
     const CENTRAL: &str = "Split(division: Block, silos: 4, matching: Central)";
 
     /// One enrolled user, whose silos may lie.
@@ -116,7 +92,7 @@ mod tests {
     impl Record {
         fn new(design: &str) -> Self {
             let model = Synthetic {
-                eyes: STRANGERS + 1,
+                eyes: 2,
                 ..Synthetic::default()
             };
             let eyes = Population::synthetic(&model, SEED);
@@ -136,16 +112,18 @@ mod tests {
             }
         }
 
-        /// What the tally joins if every silo plants, each at another time.
-        fn planted(&self) -> Template {
+        /// What the tally joins if every silo plants.
+        fn planted(&self, key: Option<Secret>) -> Template {
+            let occasion = Occasion {
+                record: RECORD,
+                now: 0,
+                token: self.accomplice_token,
+                key,
+            };
+            let accomplice = self.eyes.capture(1, 0);
             self.joined(|number, piece| {
-                let occasion = Occasion {
-                    record: RECORD,
-                    now: 1_000_000 * number as u64,
-                    token: self.accomplice_token,
-                    key: None,
-                };
-                self.scheme.planted_piece(number, piece, occasion, SEED)
+                self.scheme
+                    .planted_piece(number, piece, &accomplice, occasion, SEED)
             })
         }
 
@@ -184,11 +162,7 @@ mod tests {
         }
 
         fn admits_accomplice(&self, stored: &Template) -> bool {
-            self.admits(
-                stored,
-                self.scheme.planted_capture(SEED),
-                self.accomplice_token,
-            )
+            self.admits(stored, self.eyes.capture(1, 0), self.accomplice_token)
         }
 
         fn admits_user(&self, stored: &Template) -> bool {
@@ -197,48 +171,13 @@ mod tests {
     }
 
     #[test]
-    fn planted_helper_data_admits_strangers_where_the_decoder_allows() {
-        for (design, expected) in [
-            ("Commitment(code: HadamardReedSolomon())", 0..=0),
-            ("Commitment(code: ReedMullerProduct())", 0..=0),
-            ("Commitment(code: TwoBch())", 190..=STRANGERS),
-            ("Extractor(code: HadamardReedSolomon())", 0..=0),
-            ("Extractor(code: ReedMullerProduct())", 0..=0),
-            ("Extractor(code: TwoBch())", 190..=STRANGERS),
-            // The salt moves the one site, perhaps under an eyelid.
-            ("Salted(then: Commitment(code: TwoBch()))", 100..=STRANGERS),
-            ("Vault()", 150..=STRANGERS),
-            ("Vault(chaff: 3, then: Shared())", 190..=STRANGERS),
-        ] {
-            let record = Record::new(design);
-            let planted = record.planted();
-            let admitted = (1..=STRANGERS)
-                .map(|eye| record.eyes.capture(eye, 0))
-                .filter(|probe| record.admits(&planted, probe.clone(), record.accomplice_token))
-                .count();
-            println!("{design}: {admitted} of {STRANGERS}");
-            assert!(expected.contains(&admitted), "{design}: {admitted}");
-            assert!(record.admits_accomplice(&planted), "{design}");
-        }
-    }
-
-    #[test]
-    fn no_code_decodes_a_word_that_is_all_erased() {
-        for code in ["HadamardReedSolomon", "ReedMullerProduct", "TwoBch"] {
-            let record = Record::new(&format!("Commitment(code: {code}())"));
-            let locks = record.scheme.binding().unwrap().empty_locks();
-            let decoder = locks[0].offset().unwrap().code();
-            assert_eq!(
-                decoder.decode(&vec![None; decoder.length()]),
-                None,
-                "{code}"
-            );
-        }
-    }
-
-    #[test]
-    fn the_planted_capture_passes_under_central_matching() {
+    fn planted_pieces_admit_the_accomplice() {
         for design in [
+            "Commitment(code: HadamardReedSolomon())",
+            "Commitment(code: TwoBch())",
+            "Extractor()",
+            "Salted(then: Commitment())",
+            "Vault(then: Shared())",
             CENTRAL,
             "Split(division: RDispersion, silos: 5, matching: Central)",
             "Split(division: ZDispersion, silos: 4, matching: Central)",
@@ -247,7 +186,7 @@ mod tests {
             &format!("SIris(then: {CENTRAL})"),
         ] {
             let record = Record::new(design);
-            assert!(record.admits_accomplice(&record.planted()), "{design}");
+            assert!(record.admits_accomplice(&record.planted(None)), "{design}");
             assert!(
                 !record.admits_accomplice(&record.enrolment.stored),
                 "{design}"
@@ -256,21 +195,18 @@ mod tests {
     }
 
     #[test]
-    fn seals_refuse_what_is_planted() {
+    fn seals_refuse_what_is_planted_without_their_key() {
         for seal in ["Encrypted", "TwoShare", "Watermark"] {
             for storage in [CENTRAL, "Shared()"] {
                 let record = Record::new(&format!("{seal}(then: {storage})"));
                 assert!(record.admits_user(&record.enrolment.stored), "{seal}");
-                assert!(!record.admits_accomplice(&record.planted()), "{seal}");
+                assert!(!record.admits_accomplice(&record.planted(None)), "{seal}");
+                assert!(
+                    record.admits_accomplice(&record.planted(record.enrolment.custody.key)),
+                    "{seal}"
+                );
             }
         }
-    }
-
-    #[test]
-    fn the_time_does_not_change_what_is_planted() {
-        let [whole, split] = ["Whole()", CENTRAL]
-            .map(|storage| Record::new(&format!("Watermark(then: {storage})")).planted());
-        assert_eq!(whole, split);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::blinding::Blind;
-use super::shared::Shares;
+use super::shares::Shares;
 use super::{Batch, Clue, Exposure, Secret};
 use crate::random::Random;
 use crate::sim::fingerprint;

@@ -8,16 +8,8 @@ use super::genuine::GenuineCounts;
 use super::identify::{IdentifyCounts, TrawlCounts};
 use super::impostor::ImpostorCounts;
 use super::link::LinkCounts;
+use super::measured::Measure;
 use crate::scheme::Rule;
-
-/// The counts of one kind of row.
-pub(super) trait Measure: Default {
-    /// Adds the next slice.
-    fn merge(&mut self, next: Self);
-
-    /// The figures under one of the rules, once all slices are in.
-    fn measure(&self, rule: usize, rules: &[Rule], seed: u64) -> Measured;
-}
 
 pub(super) trait LabelCounts {
     fn within(counts: &mut Counts) -> &mut Self;

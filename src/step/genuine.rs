@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::counts::Measure;
+use super::measured::Measure;
 use super::measured::Presenters;
 use super::trials::TrialCounts;
 use super::{Checking, Detail, Kind, Measured, Play, Simulation, Sizes};

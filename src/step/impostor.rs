@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::counts::Measure;
+use super::measured::Measure;
 use super::measured::Presenters;
 use super::trials::TrialCounts;
 use super::{Checking, Detail, Kind, Measured, Play, Purpose, Simulation, Sizes};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::counts::Measure;
+use super::measured::Measure;
 use super::trials::StepCounts;
 use super::{Attacks, Checking, Detail, Kind, Measured, Play, Reason, Simulation, Sizes};
 use crate::attack::link::Linking;

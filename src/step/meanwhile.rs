@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::wait::MAX_WAIT_MS;
-use super::{Checking, Play, Simulation, Step, plays};
+use super::{Checking, Play, Simulation, Step, total};
 use crate::mistake::{Mistake, Place};
 use crate::sim::micros;
 
@@ -53,6 +53,8 @@ impl Meanwhile {
 
     /// How many leaks it makes, those of the steps that it starts included.
     pub(super) fn leaks(&self) -> usize {
-        plays(&self.steps, |step| matches!(step, Step::Leak(_)))
+        total(&self.steps, &|step| {
+            usize::from(matches!(step, Step::Leak(_)))
+        })
     }
 }

@@ -4,8 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{AttackDetail, GenuineDetail, IdentifyDetail, ImpostorDetail, Kind, LinkDetail};
 use crate::attack::MethodName;
-use crate::scheme::Damage;
+use crate::scheme::{Damage, Rule};
 use crate::stats::{ByEye, Histogram, Interval};
+
+/// The counts of one kind of row.
+pub(super) trait Measure: Default {
+    /// Adds the next slice.
+    fn merge(&mut self, next: Self);
+
+    /// The figures under one of the rules, once all slices are in.
+    fn measure(&self, rule: usize, rules: &[Rule], seed: u64) -> Measured;
+}
 
 #[derive(Clone, Debug)]
 pub struct Measured {

@@ -213,11 +213,11 @@ pub fn walk<E>(
     Ok(())
 }
 
-/// How often the steps that are `wanted` are played.
-fn plays(steps: &[Step], wanted: fn(&Step) -> bool) -> usize {
+/// Adds up a figure over every step that is played, repeats included.
+pub fn total(steps: &[Step], figure: &impl Fn(&Step) -> usize) -> usize {
     let each = |step: &Step| {
         let (inner, times) = step.get().inner();
-        usize::from(wanted(step)) + times * plays(inner, wanted)
+        figure(step) + times * total(inner, figure)
     };
     steps.iter().map(each).sum()
 }

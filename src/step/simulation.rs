@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attack::AttackLog;
 use super::counts::LabelCounts;
-use super::{Choice, Counts, Kind, Meanwhile, Reason, Rule, Step, labels, plays};
+use super::{Choice, Counts, Kind, Meanwhile, Reason, Rule, Step, labels, total};
 use crate::attack::Registry;
 use crate::mistake::Place;
 use crate::protocol::Party;
@@ -182,7 +182,9 @@ impl Setup {
     fn play(&self, records: Range<u32>, watch: &Watch) -> Result<Played, Breakdown> {
         block_on(async {
             let script = &self.script;
-            let attacks = plays(&script.steps, |step| matches!(step, Step::Attack(_)));
+            let attacks = total(&script.steps, &|step| {
+                usize::from(matches!(step, Step::Attack(_)))
+            });
             let simulation = Simulation {
                 world: World::new(&self.world, records, watch),
                 script,

@@ -5,6 +5,7 @@
 
 mod batching;
 mod checks;
+mod collusion;
 mod dispatcher;
 mod enrolment;
 mod event;

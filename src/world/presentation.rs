@@ -155,6 +155,8 @@ impl World<'_> {
         sent: &[Sent<'_>],
         report: &mut impl FnMut(Answered),
     ) {
+        let planters = self.planters(by);
+        self.introduce(&sent[0].trials, &planters).await;
         let claims: Arc<[Claim]> = sent.iter().map(|sent| sent.trials.claim.clone()).collect();
         let records: Vec<RecordId> = claims.iter().map(|claim| claim.record).collect();
         let acknowledged = |&record: &RecordId| self.dispatcher().truth.record(record).acknowledged;
@@ -171,6 +173,7 @@ impl World<'_> {
             self.dispatcher()
                 .order(Actor::Terminal, Route::Direct, records, Some(by), present);
         let mut order = self.finished(ticket).await;
+        self.set_accomplice(sent[0].trials.claim.record, None, &planters);
 
         let (bytes, latency) = (
             self.bytes_per_probe(&order, sent),

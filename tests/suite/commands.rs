@@ -166,7 +166,7 @@ fn a_run_folder_is_whole_replays_and_is_never_overwritten() {
     assert!(
         matches!(replay_after("out/replay.json", &digest, "0"), (1, said) if said.contains("diverged"))
     );
-    let older = format!("{digest}\",\"digest_format\":1");
+    let older = format!("{digest}\",\"digest_format\":2");
     assert!(
         matches!(replay_after("out/replay.json", &older, "0\",\"digest_format\":0"), (1, said) if said.contains("version changed"))
     );
@@ -403,7 +403,7 @@ fn a_trace_is_filtered_holds_no_bits_and_changes_nothing() {
     let folder = with_scenario(
         &SCENARIO
             .replace("eyes: 150", "eyes: 3")
-            .replace("Enrol(),", "Enrol(), Network(),"),
+            .replace("Enrol(),", "Enrol(), Network(latency_ms: 2),"),
     );
     let run = |args: &[&str]| irisilo(folder.path(), &[&["run", "mine.ron"], args].concat());
     let all = finish(command(folder.path(), &["run", "mine.ron"]).env("RUST_LOG", "irisilo=debug"));

@@ -62,7 +62,7 @@ fn the_fnmr_without_defences_is_that_of_a_run_without_them() {
 }
 
 #[test]
-fn a_lying_silo_plants_helper_data_that_strangers_unlock() {
+fn a_lying_silo_plants_helper_data_that_impostors_unlock() {
     let lied = results(&text("dropped-lie"));
     assert_eq!(
         (row(&lied, "impostor").accepted, lied.violations[0].check),

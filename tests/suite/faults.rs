@@ -3,7 +3,7 @@
 use irisilo::scenario::{Options, Scenario, Search};
 use tempfile::tempdir;
 
-use crate::harness::{every_scheme, irisilo, rate, run};
+use crate::harness::{every_scheme, irisilo, rate, run, same_scores};
 
 const SMALL: &str =
     "population: Synthetic(eyes: 12, captures: 3), rules: [Rule(metric: Hamming, threshold: 0.42)]";
@@ -77,10 +77,8 @@ fn a_lossy_network_costs_time_and_messages_and_changes_no_decision() {
     for scheme in 0..2 {
         let [sound, slow, lossy] =
             ["sound", "slow", "lossy"].map(|label| results.row(scheme, label).unwrap());
-        assert_eq!(
-            (lossy.accepted, lossy.unavailable, lossy.mean_score),
-            (sound.accepted, 0, sound.mean_score)
-        );
+        assert_eq!((lossy.accepted, lossy.unavailable), (sound.accepted, 0));
+        assert!(same_scores(lossy, sound));
         // One hop more where the terminal cuts up the probe.
         assert_eq!(
             (sound.latency_p99_ms, slow.latency_p50_ms),
@@ -154,4 +152,38 @@ fn a_revoked_record_refuses_everyone_until_it_is_replaced() {
         );
     }
     assert!(results.passed && results.rows.iter().all(|row| row.unavailable == 0));
+}
+
+#[test]
+fn what_was_planted_in_a_crashed_silo_is_gone_after_the_step() {
+    let results = run(&format!(
+        r#"{SMALL}, schemes: [Whole()], steps: [Enrol(), Genuine(label: "before"),
+        Meanwhile(after_ms: 1, steps: [Crash(actor: Silo(0))]), Tamper(label: "plant", how: Plant()),
+        Wait(ms: 10), Restart(actor: Silo(0)), Genuine(label: "after")]"#
+    ));
+    let [before, plant, after] =
+        ["before", "plant", "after"].map(|label| results.row(0, label).unwrap());
+    assert!(plant.unavailable > 0 && before.accepted > 0);
+    assert!(after.accepted == before.accepted && same_scores(after, before));
+}
+
+#[test]
+fn a_silo_that_joins_no_counts_plants_pieces_for_intruders_under_any_seal_whose_key_leaked() {
+    let results = run(
+        r#"population: Synthetic(eyes: 4, captures: 2, public_eyes: 8), rules: [Rule(metric: Hamming, threshold: 0.3)],
+        schemes: [Split(division: Block, silos: 2, matching: Central), Vault(), Salted(then: Commitment(code: TwoBch())),
+            SIris(then: Split(division: Block, silos: 2, matching: Central)), Encrypted(), TwoShare(), Watermark()],
+        steps: [Enrol(), Genuine(label: "honest"), Lie(silos: [0, 1], to: Admit), Genuine(label: "users"), Impostor(label: "lie"),
+            Leak(from: Tally), Impostor(label: "key"), Attack(label: "forger", method: Wolf(stripes: 11))],
+        expect: [Violation(of: WrongAcceptance)]"#,
+    );
+    for scheme in 0..7 {
+        let rate = |label| results.row(scheme, label).unwrap().rate.unwrap();
+        assert_eq!(rate("users"), rate("honest"), "{scheme}");
+        assert_eq!(
+            [rate("lie"), rate("key"), rate("forger")],
+            [f64::from(scheme < 4), 1.0, 1.0],
+            "{scheme}"
+        );
+    }
 }

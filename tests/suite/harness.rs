@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use irisilo::scenario::{Options, Results, Scenario};
+use irisilo::scenario::{Options, Results, Row, Scenario};
 
 /// Runs a scenario that is given as the text between `Scenario(` and `)`.
 pub fn run(fields: &str) -> Results {
@@ -20,6 +20,11 @@ pub fn rate(results: &Results, scheme: usize, label: &str) -> f64 {
         .row(scheme, label)
         .and_then(|row| row.rate)
         .unwrap_or_else(|| panic!("no rate for {label}"))
+}
+
+/// Whether two rows have the same mean score, but for the order in which it was added up.
+pub fn same_scores(a: &Row, b: &Row) -> bool {
+    (a.mean_score.unwrap() - b.mean_score.unwrap()).abs() < 1e-12
 }
 
 #[derive(Debug)]

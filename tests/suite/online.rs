@@ -161,21 +161,36 @@ fn scores_lead_a_climber_in_whether_they_are_replied_or_overheard() {
             .all(|row| row.rate >= Some(0.95) && row.queries_max <= Some(100))
     );
     let overheard = play(40, "Whole()", &format!("Tap(on: Tally), {climb}"));
-    assert_eq!(
-        overheard.rows[0].successes_by_queries,
-        replied.rows[0].successes_by_queries
-    );
+    let effort = |row: &Row| (row.accepted, row.queries_mean, row.queries_max);
+    assert_eq!(effort(&overheard.rows[0]), effort(&replied.rows[0]));
 }
 
 #[test]
 fn yes_and_no_give_up_a_reference_once_a_leak_has_given_a_way_in() {
     let steps = r#"Leak(from: AnySilos(1)), Attack(label: "few", method: CentreSearch(budget: 300)),
-        Attack(label: "all", method: CentreSearch())"#;
+        Attack(label: "rest", method: CentreSearch()), Attack(label: "all", method: CentreSearch(), afresh: true)"#;
     let results = play(4, "Split(division: Block, silos: 2)", steps);
     assert_recovers(results.row(0, "all").unwrap(), 2048..=2500);
+    assert_recovers(results.row(0, "rest").unwrap(), 1748..=2250);
     let few = results.row(0, "few").unwrap();
     assert_eq!((few.rate, few.queries_max), (Some(1.0), Some(300)));
     assert!(few.bits_recovered < Some(0.95));
+}
+
+#[test]
+fn a_climber_goes_on_from_its_earlier_queries_until_it_forgets() {
+    let few = r#"Attack(label: "few", method: HillClimb(budget: 2))"#;
+    let steps = format!(
+        r#"Repeat(times: 8, steps: [{few}]), Attack(label: "afresh", method: HillClimb(budget: 2), afresh: true),
+        Attack(label: "remembered", method: HillClimb(budget: 2)), Forget(), Attack(label: "forgotten", method: HillClimb(budget: 2))"#
+    );
+    let results = play(40, "Defended(by: (reply: Score))", &steps);
+    let [afresh, remembered, forgotten] =
+        ["afresh", "remembered", "forgotten"].map(|label| results.row(0, label).unwrap().accepted);
+    assert!(
+        remembered > 32 && afresh.max(forgotten) < 16,
+        "{afresh} {remembered} {forgotten}"
+    );
 }
 
 #[test]

@@ -131,7 +131,11 @@ fn users_words_stay_text_in_every_file() {
 
 #[test]
 fn scores_for_pyeer_are_all_there_or_thinned_without_moving_a_rate() {
-    let results = on_eyes(128, INCIDENT);
+    const THRESHOLDS: [f64; 5] = [0.3, 0.431, 0.45, 0.47, 0.48];
+    let rules = THRESHOLDS
+        .map(|threshold| format!("Rule(threshold: {threshold})"))
+        .join(", ");
+    let results = on_eyes(128, &INCIDENT.replace("Rule(threshold: 0.431)", &rules));
     let files = written(&results);
     for (file, label, lines) in [
         ("0-genuine", "genuine", 256),
@@ -140,32 +144,26 @@ fn scores_for_pyeer_are_all_there_or_thinned_without_moving_a_rate() {
         let text = &files[&format!("pyeer/0-modifiedhamming/{file}.txt")];
         let scores: Vec<f64> = text.lines().map(|line| line.parse().unwrap()).collect();
         assert_eq!(scores.len(), lines);
-        let row = results.row(0, label).unwrap();
-        for threshold in [0.3, 0.431, 0.45, 0.47, 0.48] {
+        for (rule, threshold) in THRESHOLDS.into_iter().enumerate() {
+            let row = results
+                .rows
+                .iter()
+                .find(|row| row.label == label && row.rule == rule);
             let rate =
                 scores.iter().filter(|&&score| score <= threshold).count() as f64 / lines as f64;
-            assert!(
-                (rate - row.histogram.at_most(threshold) as f64 / row.trials as f64).abs()
-                    <= 0.5 / 20_000.0
-            );
+            assert!((rate - row.unwrap().rate.unwrap()).abs() <= 0.5 / 20_000.0);
         }
     }
 }
 
 #[test]
 fn size_does_not_follow_trials() {
-    let mut results = on_eyes(128, INCIDENT);
-    let size = |results: &Results| written(results).values().map(String::len).sum::<usize>();
-    let before = size(&results);
-    for row in results
-        .rows
-        .iter_mut()
-        .filter(|row| row.label == "impostor")
-    {
-        (0..20).for_each(|_| row.histogram.merge(&row.histogram.clone()));
-        (row.trials, row.accepted) = (row.trials << 20, row.accepted << 20);
-    }
-    assert!(size(&results) < before + before / 10);
+    let size = |eyes| {
+        let mut files = written(&on_eyes(eyes, INCIDENT));
+        files.retain(|name, _| !name.starts_with("pyeer"));
+        files.values().map(String::len).sum::<usize>()
+    };
+    assert!(size(200) < size(50) * 3 / 2);
 }
 
 #[test]

@@ -128,10 +128,8 @@ fn an_fmr_gives_the_largest_threshold_within_it() {
     };
     for (row, asked) in results.rows.iter().zip([0.01, 0.0, 1.0, 0.00001]) {
         let threshold = row.threshold.unwrap();
-        assert_eq!(
-            (row.rate, row.fmr),
-            (Some(fmr(threshold)), Some(fmr(threshold)))
-        );
+        let shown = if row.accepted > 0 { row.rate } else { row.high };
+        assert_eq!((row.rate, row.fmr), (Some(fmr(threshold)), shown));
         assert!(
             fmr(threshold) <= asked && (threshold == 1.0 || fmr(threshold + 1.1e-6) > asked),
             "{asked}"

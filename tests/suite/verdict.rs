@@ -1,7 +1,7 @@
 //! The verdict and the ranking say what the rows say, and never flatter.
 
 use irisilo::report::table;
-use irisilo::scenario::Results;
+use irisilo::scenario::{Results, RiskBasis};
 
 use crate::harness::{irisilo, run};
 
@@ -33,48 +33,70 @@ fn says(results: &Results, phrases: &[&str]) {
         .for_each(|phrase| assert!(verdict.contains(phrase), "{phrase:?} is not in\n{verdict}"));
 }
 
-/// Gives a row figures whose words are known.
-fn set(results: &mut Results, scheme: usize, label: &str, [rate, low, high]: [f64; 3]) {
-    let row = results
-        .rows
-        .iter_mut()
-        .find(|row| row.scheme == scheme && row.label == label)
-        .unwrap();
-    (row.trials, row.accepted, row.fmr) = (1000, (1000.0 * rate) as u64, Some(0.002));
-    (row.rate, row.low, row.high, row.wolf_rate) = (Some(rate), Some(low), Some(high), None);
+/// A share as the verdict writes one from 10% to 99.9%.
+fn percent(share: Option<f64>) -> String {
+    format!("{:.1}%", 100.0 * share.unwrap())
 }
 
 #[test]
-fn it_names_the_breach_the_strongest_attack_and_what_replacement_did() {
-    let mut results = run(&format!(
-        r#"{EYES}, {PLAIN}, schemes: [{SPLIT}], steps: [Enrol(), Leak(from: Silos([3])),
-        Attack(label: "weak", method: Ising()), Attack(label: "strong", method: Occlusion()),
-        Replace(), Attack(label: "later", method: Occlusion())], expect: [Rate(label: "strong", at_most: 0.0)]"#
+fn it_names_the_breach_and_the_attack_that_broke_most() {
+    let results = run(&format!(
+        r#"{EYES}, rules: [Rule(threshold: 0.431)], schemes: [{SPLIT}], steps: [Enrol(), Leak(from: Silos([3])),
+        Attack(label: "weak", method: Occlusion()), Attack(label: "strong", method: Learned(), attempts: 2)],
+        expect: [Rate(label: "strong", at_most: 0.0)]"#
     ));
-    set(&mut results, 0, "strong", [0.5, 0.4, 0.6]);
-    set(&mut results, 0, "later", [0.25, 0.2, 0.3]);
+    let row = results.row(0, "strong").unwrap();
+    let broken = format!(
+        r#"With silo 3 of 16 leaked, Learned() in "strong" broke {} of 40 records ({}; 95% interval"#,
+        (40.0 * row.records_broken.unwrap()).round(),
+        percent(row.records_broken)
+    );
+    let got_in = format!(
+        "It got in {} of the time ({} of 80 trials",
+        percent(row.rate),
+        row.accepted
+    );
     says(
         &results,
         &[
-            r#"With silo 3 of 16 leaked, the strongest attack tried, Occlusion() in "strong", got in 50.0% of the time"#,
-            "(500 of 1,000 trials; 95% interval 40.0% to 60.0%), 250 times the FMR of 0.200%",
-            r#"Replacement helped: the rate went from 50.0% in "strong" to 25.0% in "later""#,
+            &broken,
+            &got_in,
+            "Strongest() was not tried there",
             r#"FAILED: Rate(label: "strong""#,
             "0 of 1 expectations hold",
         ],
     );
-    set(&mut results, 0, "later", [0.375, 0.3, 0.45]);
+    assert!(!verdict(&results).contains("strongest"));
+}
+
+#[test]
+fn it_says_what_replacement_did() {
+    let replaced = |scheme: &str, rule: &str| {
+        run(&format!(
+            r#"{EYES}, rules: [Rule({rule})], schemes: [{scheme}], steps: [Enrol(), Leak(from: AllSilos),
+            Attack(label: "before", method: Learned()), Replace(), Attack(label: "later", method: Learned())]"#
+        ))
+    };
     says(
-        &results,
-        &["Replacement made no difference that this run can show"],
+        &replaced("Whole()", "threshold: 0.46"),
+        &["Replacement did not help"],
     );
-    set(&mut results, 0, "later", [0.75, 0.7, 0.8]);
+    says(
+        &replaced("Salted()", "threshold: 0.4"),
+        &[r#"Replacement helped: the records broken went from 40 in "before" to 0 of 40 records"#],
+    );
+}
+
+#[test]
+fn a_replacement_that_stops_one_attack_but_no_wolf_has_not_helped() {
+    let results = run(&format!(
+        r#"{EYES}, {PLAIN}, schemes: [Salted()], steps: [Enrol(), Leak(from: AllSilos),
+        Attack(label: "before", method: Preimage()), Replace(), Attack(label: "later", method: Preimage())]"#
+    ));
+    assert_eq!(results.row(0, "later").unwrap().accepted, 0);
     says(
         &results,
-        &[
-            "Replacement did not help",
-            "With silo 3 of 16 leaked, after replacement, the strongest",
-        ],
+        &["Replacement made no difference", "Wolf() then breaks"],
     );
 }
 
@@ -88,12 +110,12 @@ fn no_hit_no_attack_and_no_trial_are_not_called_safe() {
     says(
         &results,
         &[
-            "failed in 40 trials",
+            "broke none of 40 records in 40 trials",
             "may still be as high as 8.81%",
             "does not show that it is safe",
         ],
     );
-    says(&results, &["upper end: no scheme", "use more eyes"]);
+    says(&results, &["broken: no scheme", "use more eyes"]);
     let idle = |steps: &str| {
         run(&format!(
             "{EYES}, {PLAIN}, schemes: [Whole()], risk_limit: 1, steps: [Enrol(), {steps}]"
@@ -120,68 +142,75 @@ fn an_outage_does_not_meet_a_risk_limit() {
         &[
             "40 of 40 trials got no decision",
             "as high as 100%",
-            "upper end: no scheme",
+            "broken: no scheme",
         ],
     );
 }
 
 #[test]
 fn a_sweep_is_judged_by_its_worst_combination() {
-    let mut results = run(&format!(
-        r#"{EYES}, {PLAIN}, schemes: [{SPLIT}], sweep: (seeds: [1, 2, 3]), risk_limit: 0.5,
-        steps: [Enrol(), Leak(from: AnySilos(2)), Attack(label: "a", method: Occlusion())]"#
+    let results = run(&format!(
+        r#"{EYES}, rules: [Rule(threshold: 0.431)], schemes: [{SPLIT}], sweep: (seeds: [1, 2, 3]), risk_limit: 0.05,
+        steps: [Enrol(), Leak(from: AnySilos(2)), Attack(label: "a", method: Learned())]"#
     ));
-    for (row, rate) in results.rows.iter_mut().zip([0.1, 0.7, 0.2]) {
-        (row.rate, row.high) = (Some(rate), Some(rate + 0.1));
-    }
+    let mut shares: Vec<f64> = results
+        .rows
+        .iter()
+        .filter_map(|row| row.records_broken)
+        .collect();
+    shares.sort_by(f64::total_cmp);
+    assert!(shares[0] < shares[2] && results.ranking[0].incidents[0].broken == Some(shares[2]));
     says(
         &results,
         &[
             "With 2 of 16 silos leaked",
-            "got in 70.0%",
+            &percent(Some(shares[2])),
             "worst of 3 combinations",
-            "upper end: no scheme",
+            "broken: no scheme",
         ],
     );
 }
 
 #[test]
-fn an_incident_that_misses_a_scheme_gets_its_no_leak_figure() {
-    let mut results = run(&format!(
-        r#"{EYES}, {PLAIN}, schemes: [Whole(), {SPLIT}], risk_limit: 0.1, steps: [Enrol(),
-        Attack(label: "none", method: Wolf(stripes: 12)), Leak(from: Silos([3])), Attack(label: "one", method: Occlusion())]"#
-    ));
-    set(&mut results, 0, "none", [0.05, 0.02, 0.1]);
-    set(&mut results, 1, "none", [0.04, 0.02, 0.1001]);
-    set(&mut results, 1, "one", [0.5, 0.4, 0.6]);
-    results.rows.iter_mut().for_each(|row| row.wolf_rate = None);
+fn only_strongest_earns_a_tick() {
+    let against = |method: &str| {
+        run(&format!(
+            r#"{EYES}, schemes: [Whole()], rules: [Rule(threshold: 0.3)], risk_limit: 0.1,
+            steps: [Enrol(), Attack(label: "a", method: {method})]"#
+        ))
+    };
+    let (named, strongest) = (against("Wolf()"), against("Strongest()"));
     assert_eq!(
-        standing(&results, "Whole")[..4],
-        ["1.", "0.200%", "5.00%✓", "5.00%†✓"]
-    );
-    assert_eq!(
-        standing(&results, "Split(Block, silos: 16)")[..4],
-        ["2.", "0.200%", "4.00%", "50.0%"]
+        [&named, &strongest].map(|results| results.ranking[0].meets_limit),
+        [None, Some(true)]
     );
     says(
-        &results,
+        &named,
         &[
-            "Whole ranks first of 2",
-            "upper end: Whole",
-            r#"Met in "one": Whole."#,
+            "broken: no scheme",
+            "Only Strongest() can show that it is met",
         ],
     );
-
-    // The scheme that leaked, had no attack applied to it, would not inherit a good figure.
-    results
-        .rows
-        .iter_mut()
-        .filter(|row| row.label == "one")
-        .for_each(|row| row.trials = 0);
-    assert_eq!(
-        standing(&results, "Split(Block, silos: 16)")[3..5],
-        ["not", "tried"]
+    says(&strongest, &["broken: Whole"]);
+    assert!(
+        standing(&named, "Whole").ends_with(&["none".into(), "found".into(), "512".into()]),
+        "{}",
+        table(&named)
     );
+    assert!(standing(&strongest, "Whole").contains(&"8.81%✓".into()));
+}
+
+#[test]
+fn an_incident_whose_attack_does_not_apply_is_lost() {
+    let results = run(&format!(
+        r#"{EYES}, rules: [Rule(threshold: 0.431)], schemes: [Whole(), {SPLIT}], steps: [Enrol(), Leak(from: Silos([3])), Attack(label: "one", method: Occlusion())]"#
+    ));
+    let last = &results.ranking[1];
+    assert_eq!(
+        (last.scheme, last.mean_risk, last.incidents[0].broken),
+        (0, 1.0, None)
+    );
+    assert!(standing(&results, "Whole").join(" ").contains("not tried"));
 }
 
 #[test]
@@ -232,21 +261,21 @@ fn replacement_is_not_held_against_another_breach() {
 
 #[test]
 fn a_weak_attack_does_not_hide_what_a_wolf_achieves() {
-    let mut results = run(&format!(
-        r#"{EYES}, schemes: [{SPLIT}], rules: [Rule(threshold: 0.3)], risk_limit: 0.2,
-        steps: [Enrol(), Leak(from: Silos([3])), Attack(label: "a", method: Occlusion())]"#
+    let results = run(&format!(
+        r#"{EYES}, schemes: [{SPLIT}], rules: [Rule(threshold: 0.445)], steps: [Enrol(), Leak(from: Silos([3])), Attack(label: "a", method: Ising())]"#
     ));
-    says(&results, &["upper end: Split"]);
-    results.rows[0].wolf_rate = Some(0.1);
+    let (row, risk) = (&results.rows[0], &results.ranking[0].incidents[0]);
+    assert!(
+        row.wolf_rate > row.rate && risk.broken == row.wolf_rate && risk.basis == RiskBasis::Wolf
+    );
     says(
         &results,
-        &[
-            "Wolf() gets in 10.0% of the time, which is more",
-            "upper end: no scheme",
-        ],
+        &[&format!(
+            "Wolf(), which reads no leak, breaks {} of the records, which is more",
+            percent(row.wolf_rate)
+        )],
     );
-    // Clopper and Pearson's bound for 4 in 40.
-    assert!(table(&results).contains("≤ 23.7%") && table(&results).contains("10.0%†"));
+    assert!(table(&results).contains(&format!("{}†", percent(row.wolf_rate))));
 }
 
 #[test]
@@ -289,7 +318,7 @@ fn keeping_everyone_out_shows_nothing() {
     let at = |threshold: f64| {
         verdict(&run(&format!(
             r#"{EYES}, schemes: [{SPLIT}], rules: [Rule(threshold: {threshold})], risk_limit: 1,
-            steps: [Enrol(), Genuine(label: "g"), Leak(from: Silos([3])), Attack(label: "a", method: Occlusion())]"#
+            steps: [Enrol(), Genuine(label: "g"), Attack(label: "a", method: Strongest())]"#
         )))
     };
     assert_eq!(
@@ -304,7 +333,7 @@ fn undecided_trials_reassure_in_no_table() {
         r#"{EYES}, {PLAIN}, schemes: [Whole()], steps: [Enrol(), Leak(from: AllSilos),
         Crash(actor: Tally), Attack(label: "a", method: Occlusion())]"#
     ));
-    assert!(results.rows[0].gain_over_wolf.is_some());
+    assert!(results.rows[0].gain_over_wolf.is_none());
     let files = irisilo::report::files(&results);
     let page = files
         .into_iter()

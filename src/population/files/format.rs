@@ -1,4 +1,4 @@
-//! The kinds of file, what reading one gives, and the limits that all readers keep.
+//! The kinds of file, and which reader each goes to.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -7,16 +7,10 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::error::Problem;
+use super::item::Item;
+use super::limits::{MAX_UNPACKED_BYTES, MAX_WHOLE_BYTES, check_bytes};
 use super::{json, mat, npz};
 use crate::population::image;
-use crate::template::{Capture, Template};
-
-/// The most templates in one file.
-pub(super) const MAX_TEMPLATES: u64 = 1_000_000;
-/// The most bytes in an unpacked NumPy array or an ndjson file.
-pub(super) const MAX_UNPACKED_BYTES: u64 = 4 << 30;
-/// The most bytes in anything that is read whole: a `.mat`, a `.json`, a line or a manifest.
-pub(super) const MAX_WHOLE_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Format {
@@ -26,23 +20,6 @@ pub(super) enum Format {
     Ndjson,
     Image,
     Manifest,
-}
-
-/// One template of a file.
-pub(super) struct Item {
-    /// The eye, where the file itself names it.
-    pub eye: Option<String>,
-    /// The capture, or why the image behind it gave none.
-    pub capture: Result<Capture, String>,
-}
-
-impl From<Template> for Item {
-    fn from(template: Template) -> Self {
-        Self {
-            eye: None,
-            capture: Ok(template.into()),
-        }
-    }
 }
 
 impl Format {
@@ -85,36 +62,6 @@ impl Format {
             }
         }
     }
-}
-
-pub(super) fn check_bytes(what: &str, bytes: u64, limit: u64) -> Result<(), Problem> {
-    if bytes <= limit {
-        return Ok(());
-    }
-    let (what, limit) = (
-        format!("{what} ({} MiB)", bytes.div_ceil(1 << 20)),
-        format!("{} MiB", limit >> 20),
-    );
-    Err(Problem::TooLarge {
-        what,
-        limit,
-        way_out: "use fewer templates, or divide them among several files in one folder",
-    })
-}
-
-pub(super) fn check_count(templates: u64) -> Result<(), Problem> {
-    if templates <= MAX_TEMPLATES {
-        return Ok(());
-    }
-    let (what, limit) = (
-        format!("the number of templates ({templates})"),
-        MAX_TEMPLATES.to_string(),
-    );
-    Err(Problem::TooLarge {
-        what,
-        limit,
-        way_out: "use fewer, or divide them among several files in one folder",
-    })
 }
 
 fn open(path: &Path, limit: u64) -> Result<File, Problem> {

@@ -9,7 +9,8 @@ use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use super::Loaded;
 use super::error::{LoadError, Problem};
-use super::format::{Format, Item};
+use super::format::Format;
+use super::item::Item;
 use super::listing::Entry;
 use crate::population::{Eye, Gallery};
 use crate::printable::one_line;

@@ -8,7 +8,7 @@ use image::ImageFormat;
 
 use super::LoadOptions;
 use super::error::{At, LoadError, Problem};
-use super::format::Item;
+use super::item::Item;
 use crate::population::image::{Encoded, Encoder};
 
 pub(super) struct Encoding {

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::error::Problem;
-use super::format::{Item, MAX_WHOLE_BYTES, check_bytes, check_count};
+use super::item::Item;
+use super::limits::{MAX_WHOLE_BYTES, check_bytes, check_count};
 use crate::template::{Bits, Geometry, Template};
 
 const ROWS: usize = 16;

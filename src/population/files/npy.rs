@@ -5,7 +5,7 @@ use std::io::{BufReader, Read};
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar, TypeStr};
 
 use super::error::Problem;
-use super::format::{MAX_UNPACKED_BYTES, check_bytes};
+use super::limits::{MAX_UNPACKED_BYTES, check_bytes};
 use super::number::{Kind, Number};
 use crate::template::{Bits, Geometry};
 

@@ -8,7 +8,8 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::error::Problem;
-use super::format::{Item, check_count};
+use super::item::Item;
+use super::limits::check_count;
 use super::npy::Array;
 use crate::template::{Capture, Geometry, Template};
 

@@ -7,9 +7,10 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::error::{At, LoadError, Problem, USE_MANIFEST};
-use super::format::{Format, Item};
+use super::format::Format;
 use super::gather::{File, counted, some_of};
 use super::images::Encoding;
+use super::item::Item;
 use super::listing::{Entry, Listing, Origin};
 use super::{LoadOptions, naming};
 

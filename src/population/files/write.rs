@@ -10,7 +10,8 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::error::{At, LoadError, Problem};
-use super::format::{Format, MAX_UNPACKED_BYTES, check_bytes, check_count};
+use super::format::Format;
+use super::limits::{MAX_UNPACKED_BYTES, check_bytes, check_count};
 use super::npy::c_order;
 use crate::population::Eye;
 use crate::template::{Bits, Geometry, Template};

@@ -1,6 +1,6 @@
 //! What attacks did to one scheme. Each sentence rests on its rows, and on the situation that they met.
 
-use super::scheme::{evidence, undecided};
+use super::trials::{evidence, undecided};
 use crate::report::study::{Group, Tried};
 use crate::report::text::{count, list, percent, plural, some_of};
 use crate::report::{rates, situation};
@@ -155,7 +155,12 @@ fn remedy(scheme: &Group) -> Option<String> {
         });
     let (remedy, earlier, before, later, after) =
         pairs.max_by(|a, b| a.4.worst_share().total_cmp(&b.4.worst_share()))?;
-    let effect = if after.interval.high < before.interval.low {
+    // A remedy that leaves the door open to an attack with no leak has not helped.
+    let highs = later
+        .wolves()
+        .chain([after])
+        .map(|found| found.interval.high);
+    let effect = if highs.fold(0.0, f64::max) < before.interval.low {
         "helped"
     } else if after.broken > 0 && after.share() >= before.worst_share() {
         "did not help"
@@ -169,6 +174,10 @@ fn remedy(scheme: &Group) -> Option<String> {
         count(before.broken),
         records(after),
     );
+    let wolf = later.wolves().map(Broken::share).fold(0.0, f64::max);
+    if wolf > after.share() {
+        sentence += &format!(" Wolf() then breaks {}.", percent(wolf));
+    }
     if let Some(found) = later
         .broken
         .filter(|_| later.situation.rule != earlier.situation.rule)
@@ -221,13 +230,14 @@ fn other_rules(incident: &Incident) -> Option<String> {
 }
 
 fn wolf(incident: &Incident) -> Option<String> {
-    let found = incident.worst_attack()?.wolf?.broken;
+    let row = incident.worst_attack()?;
+    let found = row.wolf?.broken;
     let more = if found.share() > incident.worst_share() {
         ", which is more"
     } else {
         ""
     };
-    (found.broken > 0).then(|| {
+    (found.broken > 0 && found.broken != row.broken()?.broken).then(|| {
         format!(
             "In its place, Wolf(), which reads no leak, breaks {} of the records{more}.",
             percent(found.share())

@@ -2,6 +2,7 @@
 
 mod attacks;
 mod scheme;
+mod trials;
 
 use scheme::{UNUSABLE_FNMR, about};
 

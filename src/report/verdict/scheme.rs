@@ -1,9 +1,10 @@
 //! What a run says of one scheme, besides what attacks did to it.
 
 use super::attacks;
+use super::trials::{evidence, undecided};
 use crate::report::rates;
 use crate::report::study::{Group, Tried, most_accepted};
-use crate::report::text::{count, list, percent, plural};
+use crate::report::text::{list, percent, plural};
 use crate::scenario::Kind;
 
 /// From this FNMR on, a system that keeps attackers out may just be keeping everyone out.
@@ -19,26 +20,6 @@ pub fn about(scheme: &Group) -> Vec<String> {
     sentences.extend(errors(scheme, rule));
     sentences.extend(calibration(scheme, rule));
     sentences
-}
-
-/// Such as "3 of 40 trials; 95% interval 1.6% to 20.4%".
-pub fn evidence((_, rate): Tried) -> String {
-    let interval = rates::interval(rate.interval);
-    format!(
-        "{} of {}; 95% interval {interval}",
-        count(rate.accepted),
-        plural(rate.trials, "trial")
-    )
-}
-
-pub fn undecided((row, rate): Tried, fate: &str) -> Option<String> {
-    let (label, undecided, trials) = (
-        &row.label,
-        count(rate.unavailable),
-        plural(rate.trials, "trial"),
-    );
-    (rate.unavailable > 0)
-        .then(|| format!("In \"{label}\", {undecided} of {trials} got no decision, and {fate}."))
 }
 
 fn linking(scheme: &Group) -> Option<String> {

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
-use crate::protocol::{Actor, Message, Party, Phase, RecordId, RequestId, Version};
+use crate::protocol::{Actor, Decision, Message, Party, Phase, RecordId, RequestId, Version};
 use crate::sim::{Outbox, Role};
+use crate::template::Bits;
 use crate::world::Plant;
 
 type BoxedRole = Box<dyn Role<Message>>;
@@ -91,7 +92,35 @@ fn find_planted(plant: Plant) -> Option<Check> {
 }
 
 fn is_wrong(check: Option<Check>) -> bool {
-    matches!(check, Some(Check::WrongAcceptance | Check::WrongScore))
+    matches!(
+        check,
+        Some(Check::WrongAcceptance | Check::WrongRefusal | Check::WrongScore)
+    )
+}
+
+#[test]
+fn a_decision_that_is_turned_into_a_refusal() {
+    let found = find_planted(|actor, terminal| {
+        flawed(
+            actor == Party::Terminal,
+            terminal,
+            |(), terminal, from, mut message, out| {
+                if let Message::Verdict {
+                    decisions: Some(decisions),
+                    ..
+                } = &mut message
+                {
+                    let refused = |decision: &Decision| Decision {
+                        accepted: Bits::zeros(decision.accepted.len()),
+                        ..decision.clone()
+                    };
+                    *decisions = decisions.iter().map(refused).collect();
+                }
+                terminal.handle(from, message, out);
+            },
+        )
+    });
+    assert_eq!(found, Some(Check::WrongRefusal));
 }
 
 #[test]
@@ -135,7 +164,13 @@ fn versions_that_are_mixed() {
                 };
                 let latest = asks
                     .iter()
-                    .map(|(record, _, query)| (*record, newest[record], query.clone()))
+                    .map(|(record, asked, query)| {
+                        (
+                            *record,
+                            newest.get(record).map_or(*asked, |newest| *newest),
+                            query.clone(),
+                        )
+                    })
                     .collect();
                 silo.handle(
                     from,

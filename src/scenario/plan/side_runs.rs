@@ -9,8 +9,11 @@ use crate::mistake::Mistake;
 use crate::scenario::outline::RunKind;
 use crate::scenario::{Options, Scenario};
 use crate::scheme::{Defences, Design};
-use crate::step::{Purpose, Script, Step, adapted, written};
+use crate::step::{Purpose, Script, Step, adapted, total, written};
 use crate::world::MAX_LEARNED_BITS;
+
+/// A label with more trials gets no `wolf_rate`, which would double the time of a long run.
+const MAX_WOLF_TRIALS: usize = 100_000;
 
 impl Case {
     pub(super) fn add_side_runs(
@@ -22,7 +25,10 @@ impl Case {
         let participants = &main.world.participants;
         let can_learn = participants.public.population().eyes() >= FEWEST_PUBLIC_EYES
             && participants.population.geometry().bits() <= MAX_LEARNED_BITS;
-        if let Some(script) = can_learn.then(|| wolves(scenario, options)).flatten() {
+        if let Some(script) = can_learn
+            .then(|| wolves(scenario, participants.roster.len(), options))
+            .flatten()
+        {
             self.runs.insert(
                 RunKind::Wolves,
                 crate::step::Setup {
@@ -57,8 +63,14 @@ impl Case {
 }
 
 /// For the labels whose every step is an attack that `Wolf` can stand in for.
-fn wolves(scenario: &Scenario, options: &Options) -> Option<Script> {
-    let has_wolf = |step: &Step| matches!(step, Step::Attack(attack) if attack.has_wolf_rate());
+fn wolves(scenario: &Scenario, records: usize, options: &Options) -> Option<Script> {
+    let attempts = |label: &str| {
+        total(&scenario.steps, &|step| match step {
+            Step::Attack(attack) if attack.label == label => attack.attempts,
+            _ => 0,
+        })
+    };
+    let has_wolf = |step: &Step| matches!(step, Step::Attack(attack) if attack.has_wolf_rate() && records * attempts(&attack.label) <= MAX_WOLF_TRIALS);
     let others = written(&scenario.steps)
         .into_iter()
         .filter(|step| !has_wolf(step));

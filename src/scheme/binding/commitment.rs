@@ -135,14 +135,6 @@ impl Sketch {
             .collect()
     }
 
-    /// The helper data for the sites of each word.
-    fn write(&self, reference: &Template, words: &[Vec<usize>], random: &mut Random) -> Template {
-        let fields = words
-            .iter()
-            .flat_map(|sites| self.commit(reference, sites, random));
-        self.form.write(&fields.collect::<Vec<_>>())
-    }
-
     fn commit(
         &self,
         reference: &Template,
@@ -225,27 +217,11 @@ impl Bind for Sketch {
     }
 
     fn bind(&self, reference: &Capture, random: &mut Random) -> Template {
-        self.write(&reference.template, &self.words(reference), random)
-    }
-
-    /// Stored positions can all name one site. The key then hangs on one bit, and a probe has a try
-    /// at each shift. Codes with fixed positions have no such gap: their decoders refuse a word with
-    /// fewer bits than the key, so erasing it admits nobody.
-    fn plant(&self, accomplice: &Capture, random: &mut Random) -> Template {
-        let template = &accomplice.template;
-        // The first sites lie by the pupil, where eyelids seldom reach.
-        let first_valid = self
-            .lattice
-            .sites
+        let words = self.words(reference);
+        let fields = words
             .iter()
-            .find(|&&site| template.mask().get(site));
-        match first_valid {
-            Some(&site) if self.position_bits > 0 => {
-                let word = vec![site; self.built.code().length()];
-                self.write(template, &vec![word; self.built.words()], random)
-            }
-            _ => self.bind(accomplice, random),
-        }
+            .flat_map(|sites| self.commit(&reference.template, sites, random));
+        self.form.write(&fields.collect::<Vec<_>>())
     }
 
     fn locks(&self, helper: &Template) -> Vec<Lock<'_>> {

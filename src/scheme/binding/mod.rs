@@ -36,12 +36,6 @@ pub trait Bind: Any + Send + Sync {
     /// The helper data for a fresh key, with the key's hash.
     fn bind(&self, reference: &Capture, random: &mut Random) -> Template;
 
-    /// Helper data that `accomplice` unlocks, and as many strangers as the decoder can be made to
-    /// let in. By default it is the accomplice's honest helper data.
-    fn plant(&self, accomplice: &Capture, random: &mut Random) -> Template {
-        self.bind(accomplice, random)
-    }
-
     /// The locks in helper data whose masked bits are unknown. The key needs all of them.
     fn locks(&self, helper: &Template) -> Vec<Lock<'_>>;
 

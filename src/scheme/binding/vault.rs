@@ -38,13 +38,6 @@ struct Locker {
     form: Form,
 }
 
-/// Where the points of false words lie.
-#[derive(Clone, Copy, PartialEq)]
-enum Chaff {
-    OffPolynomial,
-    OnPolynomial,
-}
-
 /// One vault, as far as it is known.
 pub struct Points<'a> {
     locker: &'a Locker,
@@ -149,36 +142,6 @@ impl Locker {
         (position << self.word_bits) as u16 | word
     }
 
-    /// A masked position gets chaff alone, so the vault doesn't show the mask.
-    fn write(&self, reference: &Capture, chaff: Chaff, random: &mut Random) -> Template {
-        let largest = self.field.order() as u16;
-        let coefficients = (0..self.coefficients)
-            .map(|_| random.random_range(0..=largest))
-            .collect();
-        let (polynomial, mut points) = (Polynomial::new(self.field, coefficients), Vec::new());
-        for position in 0..self.lattice.sites.len() / self.word_bits {
-            let genuine = self.word(&reference.template, position);
-            let mut words: Vec<u16> = (0..1 << self.word_bits).collect();
-            words.shuffle(random);
-            words.sort_by_key(|&word| Some(word) != genuine);
-            words.truncate(self.points_each);
-            words.sort_unstable();
-            for word in words {
-                let miss = if Some(word) == genuine || chaff == Chaff::OnPolynomial {
-                    0
-                } else {
-                    random.random_range(1..=largest)
-                };
-                let value = polynomial.at(self.element(position, word)) ^ miss;
-                points.extend(
-                    digits(word.into(), self.word_bits)
-                        .chain(digits(value.into(), self.field.bits())),
-                );
-            }
-        }
-        self.form.write(&[points, hash(&self.key(&polynomial))])
-    }
-
     fn key(&self, polynomial: &Polynomial) -> Vec<bool> {
         polynomial
             .coefficients()
@@ -197,13 +160,34 @@ impl Bind for Locker {
         self.coefficients * self.field.bits()
     }
 
+    /// A masked position gets chaff alone, so the vault doesn't show the mask.
     fn bind(&self, reference: &Capture, random: &mut Random) -> Template {
-        self.write(reference, Chaff::OffPolynomial, random)
-    }
-
-    /// With no wrong points, a probe need only hit as many points as there are coefficients.
-    fn plant(&self, accomplice: &Capture, random: &mut Random) -> Template {
-        self.write(accomplice, Chaff::OnPolynomial, random)
+        let largest = self.field.order() as u16;
+        let coefficients = (0..self.coefficients)
+            .map(|_| random.random_range(0..=largest))
+            .collect();
+        let (polynomial, mut points) = (Polynomial::new(self.field, coefficients), Vec::new());
+        for position in 0..self.lattice.sites.len() / self.word_bits {
+            let genuine = self.word(&reference.template, position);
+            let mut words: Vec<u16> = (0..1 << self.word_bits).collect();
+            words.shuffle(random);
+            words.sort_by_key(|&word| Some(word) != genuine);
+            words.truncate(self.points_each);
+            words.sort_unstable();
+            for word in words {
+                let miss = if Some(word) == genuine {
+                    0
+                } else {
+                    random.random_range(1..=largest)
+                };
+                let value = polynomial.at(self.element(position, word)) ^ miss;
+                points.extend(
+                    digits(word.into(), self.word_bits)
+                        .chain(digits(value.into(), self.field.bits())),
+                );
+            }
+        }
+        self.form.write(&[points, hash(&self.key(&polynomial))])
     }
 
     fn locks(&self, helper: &Template) -> Vec<Lock<'_>> {

@@ -12,7 +12,7 @@ use crate::attacker::Forged;
 use crate::protocol::RecordId;
 use crate::scheme::Rule;
 use crate::stats::{Hits, Mean};
-use crate::step::counts::Measure;
+use crate::step::measured::Measure;
 use crate::step::measured::Presenters;
 use crate::step::trials::TrialCounts;
 use crate::step::{Detail, Measured, Reason};

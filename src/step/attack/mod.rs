@@ -1,5 +1,6 @@
 //! The `Attack` step.
 
+mod choice;
 mod counts;
 mod key_search;
 mod launch;
@@ -10,12 +11,12 @@ mod strongest;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use choice::Choice;
 pub(super) use counts::{AttackCounts, note_method};
 pub use counts::{AttackDetail, Role, Sample};
 pub use key_search::Basis;
 pub use records::{Broken, RecordOutcomes};
 use serde::{Deserialize, Serialize};
-pub use strongest::Choice;
 
 use super::work::MESSAGE;
 use super::{Attacks, Checking, Kind, Play, Purpose, Reason, Simulation, Sizes, Step};
@@ -248,7 +249,7 @@ pub(super) fn work(
     let (possible, records): (Vec<_>, _) = match built(method, sizes.registry) {
         Some(attack) => (vec![attack], sizes.records()),
         None => {
-            let candidates = strongest::candidates(budget(method, sizes.registry), sizes.registry);
+            let candidates = choice::candidates(budget(method, sizes.registry), sizes.registry);
             (
                 candidates.into_iter().map(|(_, attack)| attack).collect(),
                 sizes.records() + rehearsal::RECORDS as f64,

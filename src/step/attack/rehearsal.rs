@@ -5,8 +5,8 @@
 
 use std::cell::RefCell;
 
+use super::choice::{Candidate, candidates};
 use super::launch::launch;
-use super::strongest::{Candidate, candidates};
 use super::{Attack, AttackCounts, Choice, most_attempts};
 use crate::attack::Access;
 use crate::attacker::{Briefing, Footing, Holdings, Survey, Tactic};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use searches::{SearchBatch, Searches};
 use serde::{Deserialize, Serialize};
 
-use super::counts::Measure;
+use super::measured::Measure;
 use super::measured::Presenters;
 use super::{Checking, Detail, Kind, Measured, Play, Purpose, Reason, Simulation, Sizes, attack};
 use crate::attack::{Method, MethodName, Registry};

@@ -1,7 +1,7 @@
 //! No step is dropped or invented, and the attacker knows only what leaked or was sent.
 
 use irisilo::report::table;
-use irisilo::scenario::Kind;
+use irisilo::scenario::{Kind, Results};
 use rand::RngExt;
 
 use super::generator::{Draft, LEAKS, TAPS, pick};
@@ -66,7 +66,13 @@ fn no_step_is_dropped(mut draft: Draft, random: &mut irisilo::random::Random) ->
         (pick(LEAKS, random), false)
     };
     draft.steps.push(step.clone());
-    let [label, _] = [&mut draft, &mut without].map(|draft| draft.add_row("Genuine", ""));
+    // A silo that plants pieces for intruders gives users the true ones.
+    let (trial, fields) = if step.contains("Admit") {
+        ("Impostor", "limit: 40")
+    } else {
+        ("Genuine", "")
+    };
+    let [label, _] = [&mut draft, &mut without].map(|draft| draft.add_row(trial, fields));
     let (with, without) = (draft.run(), without.run());
     assert!(
         with.rows
@@ -76,30 +82,21 @@ fn no_step_is_dropped(mut draft: Draft, random: &mut irisilo::random::Random) ->
         draft.text()
     );
     if is_fault {
-        let [with, without] = [&with, &without].map(|results| results.row(0, &label).unwrap());
-        let seen = |row: &irisilo::scenario::Row| {
+        let seen = |results: &Results| {
+            let row = results.row(0, &label).unwrap();
             (
                 row.accepted,
                 row.unavailable,
                 row.mean_score,
-                row.latency_p99_ms,
+                results.notes.clone(),
             )
         };
-        // Under key binding users get in either way, and have no score. Strangers then tell the difference.
-        if with.key_bits.is_some() && step.contains("Admit") && with.accepted == without.accepted {
-            let label = draft.add_row("Impostor", "limit: 40");
-            assert!(
-                draft.run().row(0, &label).unwrap().accepted > 20,
-                "{}",
-                draft.text()
-            );
-        } else {
-            assert!(
-                seen(with) != seen(without) || without.accepted == 0,
-                "{}",
-                draft.text()
-            );
-        }
+        let nobody_to_lose = trial == "Genuine" && seen(&without).0 == 0;
+        assert!(
+            seen(&with) != seen(&without) || nobody_to_lose,
+            "{}",
+            draft.text()
+        );
     } else if step.contains("Tokens") && draft.schemes[0] == "Whole()" {
         assert!(
             with.notes

@@ -88,12 +88,9 @@ fn nothing_unknown_reassures(results: &Results, draft: &Draft) {
         assert_eq!(standing.meets_limit == Some(true), every, "{text}");
     }
     let table = table(results);
-    let (ranking, verdict) = table
-        .split_once("\nRanking\n")
-        .unwrap()
-        .1
-        .split_once("\nVerdict\n")
-        .unwrap();
+    let (rows, verdict) = table.split_once("\nVerdict\n").unwrap();
+    let ranking = rows.split_once("\nRanking\n").unwrap_or_default().1;
+    assert_eq!(ranking.is_empty(), results.ranking.is_empty(), "{table}");
     // The first figure of a scheme's line is its FNMR, which may well be 0.
     let shows_zero = |line: &str| {
         line.split_whitespace()
