@@ -91,6 +91,8 @@ impl Attack for CentreSearch {
 
         let read_before = walk.recall(target);
         walk.queue_reads(&read_before);
+        // With queries to spare, a new edge from a better probe is worth more than the old one.
+        walk.unfinished.take_if(|_| self.budget > FIRST_ROUND);
         Some(Box::new(walk))
     }
 

@@ -12,10 +12,10 @@ use crate::protocol::{Actor, Claim, Decision, Finding, Message, RecordId, Series
 use crate::sim::{Micros, Route};
 use crate::template::Bits;
 
-/// Comparisons in one request: enough to hide the cost of messages, few enough to stay in cache.
-const REQUEST: usize = 4096;
+/// Full batches in one request: enough to hide the cost of messages, few enough to stay in cache.
+const BATCHES_PER_REQUEST: usize = 4;
 /// In a request of several probes, the checkers score one of so many refusals that are not a user's own.
-const REFUSALS_PER_CHECK: u64 = 256;
+const REFUSALS_PER_CHECK: u64 = 2048;
 
 /// A claim, and which of its probes are trials. The others only fill a batch that many claims share.
 #[derive(Clone)]
@@ -127,11 +127,12 @@ impl World<'_> {
     /// The claims from `first` on that fit into one request, at most one for each record.
     fn next_request<'t>(&self, trials: &'t [Trials], first: usize) -> Vec<Sent<'t>> {
         let is_tapped = !self.dispatcher().taps().is_empty();
+        let most = BATCHES_PER_REQUEST * self.scheme().batch_limit();
         let (mut sent, mut probes) = (Vec::<Sent>::new(), 0);
         for (index, trials) in trials.iter().enumerate().skip(first) {
             probes += trials.counted.len();
             if sent.last().is_some_and(|last| {
-                probes > REQUEST || last.trials.claim.record == trials.claim.record
+                probes > most || last.trials.claim.record == trials.claim.record
             }) {
                 break;
             }

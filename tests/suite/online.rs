@@ -171,7 +171,8 @@ fn yes_and_no_give_up_a_reference_once_a_leak_has_given_a_way_in() {
         Attack(label: "rest", method: CentreSearch()), Attack(label: "all", method: CentreSearch(), afresh: true)"#;
     let results = play(4, "Split(division: Block, silos: 2)", steps);
     assert_recovers(results.row(0, "all").unwrap(), 2048..=2500);
-    assert_recovers(results.row(0, "rest").unwrap(), 1748..=2250);
+    let rest = results.row(0, "rest").unwrap();
+    assert!(rest.bits_recovered > Some(0.99) && rest.queries_max < Some(2250));
     let few = results.row(0, "few").unwrap();
     assert_eq!((few.rate, few.queries_max), (Some(1.0), Some(300)));
     assert!(few.bits_recovered < Some(0.95));

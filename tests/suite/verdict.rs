@@ -262,7 +262,7 @@ fn replacement_is_not_held_against_another_breach() {
 #[test]
 fn a_weak_attack_does_not_hide_what_a_wolf_achieves() {
     let results = run(&format!(
-        r#"{EYES}, schemes: [{SPLIT}], rules: [Rule(threshold: 0.445)], steps: [Enrol(), Leak(from: Silos([3])), Attack(label: "a", method: Ising())]"#
+        r#"{EYES}, schemes: [{SPLIT}], rules: [Rule(threshold: 0.445)], risk_limit: 0.5, steps: [Enrol(), Leak(from: Silos([3])), Attack(label: "a", method: Ising())]"#
     ));
     let (row, risk) = (&results.rows[0], &results.ranking[0].incidents[0]);
     assert!(

@@ -52,9 +52,12 @@ fn worst(incident: &Incident) -> Option<Vec<String>> {
     let (rate, attack, found, together) =
         (row.rate()?, row.attack()?, row.broken()?, incident.broken?);
     let (situation, who) = (capital(&situation::describe(incident)), name(row));
-    let queries = attack.queries_made().map_or(String::new(), |(mean, _)| {
-        format!(", after {mean:.0} queries on average")
-    });
+    let queries = attack
+        .queries_made()
+        .map_or(String::new(), |(mean, _)| match mean.round() {
+            1.0 => ", after 1 query on average".into(),
+            mean => format!(", after {mean} queries on average"),
+        });
     let mut sentences = vec![match found.broken {
         0 => format!(
             "{situation}, {who} broke none of {} in {}{queries}; the true share may still be as high as {}.",

@@ -149,27 +149,33 @@ fn versions_that_are_mixed() {
         flawed(
             actor == Party::Silo(1),
             silo,
-            |newest: &mut BTreeMap<RecordId, Version>, silo, from, message, out| {
+            |written: &mut BTreeMap<Version, (Vec<RecordId>, bool)>, silo, from, message, out| {
                 let Message::Query {
                     request,
                     piece,
                     asks,
                 } = message
                 else {
-                    if let Message::Store { version, pieces } = &message {
-                        let held = newest.entry(pieces[0].0).or_default();
-                        *held = (*version).max(*held);
+                    match &message {
+                        Message::Store { version, pieces } => {
+                            written.entry(*version).or_default().0 =
+                                pieces.iter().map(|piece| piece.0).collect();
+                        }
+                        Message::Timeout(version) => written.entry(*version).or_default().1 = true,
+                        _ => {}
                     }
                     return silo.handle(from, message, out);
+                };
+                let newest = |record: &RecordId| {
+                    let mut versions = written.iter().rev();
+                    versions
+                        .find(|(_, (records, is_durable))| *is_durable && records.contains(record))
+                        .map(|(version, _)| *version)
                 };
                 let latest = asks
                     .iter()
                     .map(|(record, asked, query)| {
-                        (
-                            *record,
-                            newest.get(record).map_or(*asked, |newest| *newest),
-                            query.clone(),
-                        )
+                        (*record, newest(record).unwrap_or(*asked), query.clone())
                     })
                     .collect();
                 silo.handle(
