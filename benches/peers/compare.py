@@ -21,49 +21,96 @@ DISPERSED = "Split(division: RDispersion, silos: 16)"
 LARGE = "planes: 4, rows: 16, columns: 256"
 
 
-def run(population: str, scheme: str, steps: str, *words: str, rest: str = FIXED, verb: str = "run", times: int = 1) -> Cost:
+def run(
+    population: str,
+    scheme: str,
+    steps: str,
+    *words: str,
+    rest: str = FIXED,
+    verb: str = "run",
+    times: int = 1,
+) -> Cost:
     """The whole command, on one thread unless `words` say otherwise."""
     with tempfile.NamedTemporaryFile("w", suffix=".ron") as file:
-        file.write(f"(population: Synthetic({population}), schemes: [{scheme}], {rest}, steps: [Enrol(), {steps}])")
+        file.write(
+            f"(population: Synthetic({population}), schemes: [{scheme}], {rest}, steps: [Enrol(), {steps}])"
+        )
         file.flush()
-        return min(command(PROGRAM, verb, file.name, *(words or ("--jobs", "1", "--json"))) for _ in range(times))
+        return min(
+            command(PROGRAM, verb, file.name, *(words or ("--jobs", "1", "--json")))
+            for _ in range(times)
+        )
 
 
-def attack(method: str, attempts: int = 1, before: str = "Leak(from: AnySilos(1))") -> str:
+def attack(
+    method: str, attempts: int = 1, before: str = "Leak(from: AnySilos(1))"
+) -> str:
     return f'{before}, Attack(label: "attack", method: {method}, attempts: {attempts})'
 
 
 def beside(job: str, ours: float, peers: dict[str, float]) -> None:
-    ratios = "; ".join(f"{name} {1e9 * theirs:.4g} ns, {theirs / ours:.3g} times" for name, theirs in peers.items())
+    ratios = "; ".join(
+        f"{name} {1e9 * theirs:.4g} ns, {theirs / ours:.3g} times"
+        for name, theirs in peers.items()
+    )
     print(f"{job}: {1e9 * ours:.3g} ns; {ratios}", flush=True)
 
 
 def ising() -> None:
-    peers = {"numba tuned": sampling.numba_tuned(), "dwave-samplers": sampling.dwave_samplers()}
+    peers = {
+        "numba tuned": sampling.numba_tuned(),
+        "dwave-samplers": sampling.dwave_samplers(),
+    }
     for scheme in (BLOCKS, DISPERSED):
         cost = run("eyes: 1024, captures: 1", scheme, attack("Ising()", 100), times=2)
-        beside(f"A proposal, {scheme}", cost.cpu_s / (1024 * 100 * 2 * sampling.PROPOSALS), peers)
+        beside(
+            f"A proposal, {scheme}",
+            cost.cpu_s / (1024 * 100 * 2 * sampling.PROPOSALS),
+            peers,
+        )
 
 
 def paper() -> None:
     alone, cost = 6.8e10 * sampling.numba_tuned(), command(PROGRAM, "run", "paper")
-    print(f"The paper: {cost.cpu_s:.1f} s, {cost.megabytes:.0f} MB; numba tuned samples for {alone:.0f} s, {alone / cost.cpu_s:.1f} times")
+    print(
+        f"The paper: {cost.cpu_s:.1f} s, {cost.megabytes:.0f} MB; numba tuned samples for {alone:.0f} s, {alone / cost.cpu_s:.1f} times"
+    )
 
 
 def match() -> None:
     for shape, eyes in (((2, 8, 128), 8192), ((4, 16, 256), 4096)):
-        peers = {"numba popcount": matching.numba_popcount(*shape), "open-iris": matching.open_iris(*shape)}
+        peers = {
+            "numba popcount": matching.numba_popcount(*shape),
+            "open-iris": matching.open_iris(*shape),
+        }
         for scheme, share in (("Whole()", 1), (BLOCKS, 2), (DISPERSED, 2)):
-            population = "eyes: {}, captures: 2, planes: {}, rows: {}, columns: {}".format(eyes // share, *shape)
-            cost = run(population, scheme, 'Impostor(label: "impostor")', rest="rules: [Rule(metric: Hamming, threshold: 0.38)]")
-            beside(f"A pair of {shape}, {scheme}", cost.cpu_s / json.loads(cost.output)["rows"][0]["trials"], peers)
+            population = (
+                "eyes: {}, captures: 2, planes: {}, rows: {}, columns: {}".format(
+                    eyes // share, *shape
+                )
+            )
+            cost = run(
+                population,
+                scheme,
+                'Impostor(label: "impostor")',
+                rest="rules: [Rule(metric: Hamming, threshold: 0.38)]",
+            )
+            beside(
+                f"A pair of {shape}, {scheme}",
+                cost.cpu_s / json.loads(cost.output)["rows"][0]["trials"],
+                peers,
+            )
 
 
 def codes() -> None:
-    for line in command("cargo", "bench", "--quiet", "--bench", "codes").output.splitlines():
+    for line in command(
+        "cargo", "bench", "--quiet", "--bench", "codes"
+    ).output.splitlines():
         case = json.loads(line)
         peer = decoding.galois_seconds(case["case"])
-        beside(case["case"], case["microseconds"] / 1e6, {"galois": peer} if peer else {})
+        beside(
+            case["case"], case["microseconds"] / 1e6, {"galois": peer} if peer else {}
+        )
 
 
 def delivery() -> None:
@@ -76,20 +123,43 @@ def protection() -> None:
 
 def explore() -> None:
     steps = 'Genuine(label: "genuine"), Replace()'
-    cost = run("captures: 2", "Split(division: Block, silos: 4)", steps, "--runs", "20000", "--jobs", "1", verb="explore")
-    print(f"Explored runs of two records in four silos: {20000 / cost.cpu_s:.0f} a second")
+    cost = run(
+        "captures: 2",
+        "Split(division: Block, silos: 4)",
+        steps,
+        "--runs",
+        "20000",
+        "--jobs",
+        "1",
+        verb="explore",
+    )
+    print(
+        f"Explored runs of two records in four silos: {20000 / cost.cpu_s:.0f} a second"
+    )
 
 
 def learned() -> None:
     for size, eyes in (("rows: 8", 4096), (LARGE, 256)):
         cost = run(f"eyes: {eyes}, captures: 1, {size}", BLOCKS, attack("Learned()"))
-        print(f"Learned, {size}: {eyes / cost.cpu_s:.0f} forgeries a second, {cost.megabytes:.0f} MB")
+        print(
+            f"Learned, {size}: {eyes / cost.cpu_s:.0f} forgeries a second, {cost.megabytes:.0f} MB"
+        )
 
 
 def cores() -> None:
-    print(f"The first scenario: {command(PROGRAM, 'run', 'one-silo-breached').wall_s:.2f} s of wall time")
-    for name, steps in (("matching", 'Impostor(label: "impostor")'), ("sampling", attack("Ising()", 40))):
-        one, two = (run("eyes: 4096, captures: 1", BLOCKS, steps, "--jobs", jobs, times=2).wall_s for jobs in "12")
+    print(
+        f"The first scenario: {command(PROGRAM, 'run', 'one-silo-breached').wall_s:.2f} s of wall time"
+    )
+    for name, steps in (
+        ("matching", 'Impostor(label: "impostor")'),
+        ("sampling", attack("Ising()", 40)),
+    ):
+        one, two = (
+            run(
+                "eyes: 4096, captures: 1", BLOCKS, steps, "--jobs", jobs, times=2
+            ).wall_s
+            for jobs in "12"
+        )
         print(f"Two cores against one, {name}: {one / two:.2f} times")
 
 
@@ -103,25 +173,74 @@ def growth() -> None:
         ("Learned", 400, DISPERSED, attack("Learned()")),
         ("HillClimb", 64, BLOCKS, attack("HillClimb()", before="Tap(on: Tally)")),
         ("TallyOracle", 64, BLOCKS, attack("TallyOracle()", before="Tap(on: Tally)")),
-        ("Link", 1000, "Whole()", 'Leak(from: AllSilos), Replace(), Leak(from: AllSilos), Link(label: "link")'),
+        (
+            "Link",
+            1000,
+            "Whole()",
+            'Leak(from: AllSilos), Replace(), Leak(from: AllSilos), Link(label: "link")',
+        ),
         ("Faults", 1000, BLOCKS, f"Network(loss: 0.05, jitter_ms: 3), {genuine}"),
         ("64 silos", 1000, "Split(division: RDispersion, silos: 64)", genuine),
     ]
-    schemes = ["Shared()", "Fragile()", "SIris()", "Bloom()", "Salted()", "Encrypted()", "TwoShare()", "Watermark()", "Commitment()", "Vault()"]
-    features += [(scheme, 256, scheme, genuine) for scheme in schemes] + [("Grit()", 16, "Grit()", genuine)]
+    schemes = [
+        "Shared()",
+        "Fragile()",
+        "SIris()",
+        "Bloom()",
+        "Salted()",
+        "Encrypted()",
+        "TwoShare()",
+        "Watermark()",
+        "Commitment()",
+        "Vault()",
+    ]
+    features += [(scheme, 256, scheme, genuine) for scheme in schemes] + [
+        ("Grit()", 16, "Grit()", genuine)
+    ]
     for name, eyes, scheme, steps in features:
-        rules = "rules: [Rule(metric: Hamming, threshold: 0.38)]" if scheme == "Bloom()" else FIXED
-        small, large = (run(f"eyes: {count}", scheme, steps.format(count), rest=rules) for count in (eyes, 10 * eyes))
-        print(f"{name}: {small.cpu_s:.2f} s for {eyes} eyes; ten times take {large.cpu_s / small.cpu_s:.1f} times, {large.megabytes:.0f} MB", flush=True)
+        rules = (
+            "rules: [Rule(metric: Hamming, threshold: 0.38)]"
+            if scheme == "Bloom()"
+            else FIXED
+        )
+        small, large = (
+            run(f"eyes: {count}", scheme, steps.format(count), rest=rules)
+            for count in (eyes, 10 * eyes)
+        )
+        print(
+            f"{name}: {small.cpu_s:.2f} s for {eyes} eyes; ten times take {large.cpu_s / small.cpu_s:.1f} times, {large.megabytes:.0f} MB",
+            flush=True,
+        )
 
 
 def million() -> None:
     for eyes in (100_000, 1_000_000):
-        cost = run(f"eyes: {eyes}, captures: 2", BLOCKS, 'Identify(label: "search", limit: 100)', "--json", rest="rules: [Rule(threshold: 0.38)]")
-        print(f"{eyes} records enrolled, and searched 100 times: {cost.cpu_s:.1f} s, {cost.megabytes:.0f} MB", flush=True)
+        cost = run(
+            f"eyes: {eyes}, captures: 2",
+            BLOCKS,
+            'Identify(label: "search", limit: 100)',
+            "--json",
+            rest="rules: [Rule(threshold: 0.38)]",
+        )
+        print(
+            f"{eyes} records enrolled, and searched 100 times: {cost.cpu_s:.1f} s, {cost.megabytes:.0f} MB",
+            flush=True,
+        )
 
 
-JOBS: list[Callable[[], None]] = [ising, paper, match, codes, delivery, protection, explore, learned, cores, growth, million]
+JOBS: list[Callable[[], None]] = [
+    ising,
+    paper,
+    match,
+    codes,
+    delivery,
+    protection,
+    explore,
+    learned,
+    cores,
+    growth,
+    million,
+]
 
 if __name__ == "__main__":
     by_name = {job.__name__: job for job in JOBS}

@@ -11,7 +11,6 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
-
 from timing import best_of
 
 MAX_SHIFT = 8
@@ -23,7 +22,9 @@ Words = NDArray[np.uint64]
 def templates(count: int, planes: int, rows: int, columns: int) -> list[Bits]:
     """Codes, and masks that are 80% valid, by template and column."""
     random = np.random.default_rng(count)
-    return [random.random((count, columns, rows * planes)) < share for share in (0.5, 0.8)]
+    return [
+        random.random((count, columns, rows * planes)) < share for share in (0.5, 0.8)
+    ]
 
 
 def pack(bits: Bits) -> Words:
@@ -32,11 +33,15 @@ def pack(bits: Bits) -> Words:
 
 @intrinsic
 def popcount(_context: Any, _word: Any) -> Any:
-    return numba.uint64(numba.uint64), lambda _c, builder, _s, args: builder.ctpop(args[0])
+    return numba.uint64(numba.uint64), lambda _c, builder, _s, args: builder.ctpop(
+        args[0]
+    )
 
 
 @numba.njit
-def masked_minimum(probe_codes: Words, probe_masks: Words, codes: Words, masks: Words) -> NDArray[np.float64]:
+def masked_minimum(
+    probe_codes: Words, probe_masks: Words, codes: Words, masks: Words
+) -> NDArray[np.float64]:
     out = np.empty((len(probe_codes), len(codes)))
     for p in range(len(probe_codes)):
         for g in range(len(codes)):
@@ -56,18 +61,26 @@ def masked_minimum(probe_codes: Words, probe_masks: Words, codes: Words, masks: 
 def numba_popcount(planes: int, rows: int, columns: int) -> float:
     """Packing and rotating are not timed."""
     count, shifts = 2**23 // (planes * rows * columns), range(-MAX_SHIFT, MAX_SHIFT + 1)
-    probes = [pack(np.stack([np.roll(bits, shift, 1) for shift in shifts], 1)) for bits in templates(256, planes, rows, columns)]
+    probes = [
+        pack(np.stack([np.roll(bits, shift, 1) for shift in shifts], 1))
+        for bits in templates(256, planes, rows, columns)
+    ]
     gallery = [pack(bits) for bits in templates(count, planes, rows, columns)]
     return best_of(lambda: masked_minimum(*probes, *gallery)) / (256 * count)
 
 
 def open_iris(planes: int, rows: int, columns: int) -> float:
     # Its matcher is loaded alone, because importing the package needs OpenCV and ONNX.
-    path = importlib.metadata.distribution("open-iris").locate_file("iris/nodes/matcher/utils.py")
+    path = importlib.metadata.distribution("open-iris").locate_file(
+        "iris/nodes/matcher/utils.py"
+    )
     spec = importlib.util.spec_from_file_location("open_iris_matcher", str(path))
     assert spec and spec.loader
     matcher = importlib.util.module_from_spec(spec)
-    stand_ins = {"iris.io.dataclasses": SimpleNamespace(IrisTemplate=object), "iris.io.errors": SimpleNamespace(MatcherError=ValueError)}
+    stand_ins = {
+        "iris.io.dataclasses": SimpleNamespace(IrisTemplate=object),
+        "iris.io.errors": SimpleNamespace(MatcherError=ValueError),
+    }
     with mock.patch.dict(sys.modules, stand_ins):
         spec.loader.exec_module(matcher)
 
@@ -75,6 +88,12 @@ def open_iris(planes: int, rows: int, columns: int) -> float:
         return list(bits.reshape(columns, rows, -1, 2).transpose(2, 1, 0, 3).copy())
 
     probe, *gallery = [
-        SimpleNamespace(iris_codes=by_filter(code), mask_codes=by_filter(mask)) for code, mask in zip(*templates(21, planes, rows, columns))
+        SimpleNamespace(iris_codes=by_filter(code), mask_codes=by_filter(mask))
+        for code, mask in zip(*templates(21, planes, rows, columns))
     ]
-    return best_of(lambda: [matcher.simple_hamming_distance(probe, other, MAX_SHIFT) for other in gallery]) / len(gallery)
+    return best_of(
+        lambda: [
+            matcher.simple_hamming_distance(probe, other, MAX_SHIFT)
+            for other in gallery
+        ]
+    ) / len(gallery)

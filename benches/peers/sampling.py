@@ -5,7 +5,6 @@ import numpy as np
 from dimod import BinaryQuadraticModel
 from dwave.samplers import SimulatedAnnealingSampler
 from numpy.typing import NDArray
-
 from timing import best_of
 
 ROWS, COLUMNS, VERTICAL, HORIZONTAL, PROPOSALS = 8, 128, 0.2, 0.3, 100_000
@@ -17,7 +16,9 @@ Spins = NDArray[np.int8]
 def seeds() -> Spins:
     """A sixteenth of the sites fixed at +1 or -1. Free ones are 0."""
     random, spins = np.random.default_rng(1), np.zeros(SITES, np.int8)
-    spins[random.choice(SITES, SITES // 16, replace=False)] = random.choice([-1, 1], SITES // 16)
+    spins[random.choice(SITES, SITES // 16, replace=False)] = random.choice(
+        [-1, 1], SITES // 16
+    )
     return spins
 
 
@@ -35,7 +36,9 @@ def tuned_chains(seed: Spins, chains: int) -> Spins:
     table = np.empty(25, U64)
     for v in range(-2, 3):
         for h in range(-2, 3):
-            table[5 * v + h + 12] = U64(min(1.0, np.exp(-2 * (VERTICAL * v + HORIZONTAL * h))) * 2.0**32)
+            table[5 * v + h + 12] = U64(
+                min(1.0, np.exp(-2 * (VERTICAL * v + HORIZONTAL * h))) * 2.0**32
+            )
     free = (np.flatnonzero(seed == 0) + COLUMNS).astype(U64)
     out = np.empty((chains, SITES), np.int8)
     x = np.zeros(SITES + 2 * COLUMNS, np.int8)  # A row of zeros above and below.
@@ -64,10 +67,20 @@ def numba_tuned(chains: int = 500) -> float:
 
 def dwave_samplers(chains: int = 50) -> float:
     seed = seeds()
-    bonds = {(k, k - k % COLUMNS + (k + 1) % COLUMNS): -HORIZONTAL for k in range(SITES)}
+    bonds = {
+        (k, k - k % COLUMNS + (k + 1) % COLUMNS): -HORIZONTAL for k in range(SITES)
+    }
     bonds.update({(k, k + COLUMNS): -VERTICAL for k in range(SITES - COLUMNS)})
     model = BinaryQuadraticModel.from_ising({}, bonds)
     model.fix_variables({int(k): int(seed[k]) for k in np.flatnonzero(seed)})
     sweeps = round(PROPOSALS / model.num_variables)
-    settings = dict(num_reads=chains, seed=1, beta_schedule_type="custom", beta_schedule=np.ones(sweeps), randomize_order=True)
-    return best_of(lambda: SimulatedAnnealingSampler().sample(model, **settings)) / (chains * sweeps * model.num_variables)
+    settings = {
+        "num_reads": chains,
+        "seed": 1,
+        "beta_schedule_type": "custom",
+        "beta_schedule": np.ones(sweeps),
+        "randomize_order": True,
+    }
+    return best_of(lambda: SimulatedAnnealingSampler().sample(model, **settings)) / (
+        chains * sweeps * model.num_variables
+    )

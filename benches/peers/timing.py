@@ -30,7 +30,17 @@ def command(*words: str) -> Cost:
     # A child of this process would start with its memory, so GNU time stands between.
     with tempfile.NamedTemporaryFile("r") as memory:
         before, start = os.times(), time.perf_counter()
-        finished = subprocess.run(["time", "-f", "%M", "-o", memory.name, *words], stdout=subprocess.PIPE, text=True, check=True)
+        finished = subprocess.run(
+            ["time", "-f", "%M", "-o", memory.name, *words],
+            stdout=subprocess.PIPE,
+            text=True,
+            check=True,
+        )
         wall_s, after = time.perf_counter() - start, os.times()
-        cpu_s = after.children_user + after.children_system - before.children_user - before.children_system
+        cpu_s = (
+            after.children_user
+            + after.children_system
+            - before.children_user
+            - before.children_system
+        )
         return Cost(cpu_s, wall_s, int(memory.read()) / 1024, finished.stdout)
