@@ -26,7 +26,7 @@ pub struct Holdings {
 }
 
 /// The kinds of thing that are known of one record. `Strongest` chooses an attack for each footing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Footing {
     stores: bool,
     several_enrolments: bool,
@@ -75,6 +75,18 @@ impl Footing {
             whole_probe: logins.any(|heard| heard.captured.is_some() || heard.prepared.is_some()),
             queries: !knowledge.queries.is_empty(),
             way_in: knowledge.way_in().is_some(),
+        }
+    }
+
+    /// What is left of `access` for these records: only the taps, if nothing is known of them.
+    pub fn within(self, access: Access) -> Access {
+        if self != Self::default() {
+            return access;
+        }
+        Access {
+            tally_tapped: access.tally_tapped,
+            silos_tapped: access.silos_tapped,
+            ..Access::default()
         }
     }
 

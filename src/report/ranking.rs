@@ -103,12 +103,7 @@ pub fn cell(risk: &Risk) -> Cell {
 }
 
 fn fmr(scheme: &Group, rule: usize) -> Cell {
-    let each = scheme
-        .rows
-        .iter()
-        .filter(|row| row.rule == rule)
-        .filter_map(|row| row.fmr);
-    let highest = each.max_by(|a, b| a.rate.total_cmp(&b.rate));
+    let highest = rates::highest_fmr(scheme.rows.iter().copied().filter(|row| row.rule == rule));
     let mut cell = Cell::plain(highest.map(rates::fmr).unwrap_or_default());
     if scheme.outline().key_bits.is_some() {
         cell.details.push("its own".into());

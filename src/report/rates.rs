@@ -8,6 +8,12 @@ pub fn interval(Interval { low, high }: Interval) -> String {
     format!("{} to {}", percent(low), percent(high))
 }
 
+/// Impostors who met revoked records, or lacked the token, have a lower one of their own.
+pub fn highest_fmr<'a>(rows: impl Iterator<Item = &'a Measurement>) -> Option<Fmr> {
+    rows.filter_map(|row| row.fmr)
+        .max_by(|a, b| a.rate.total_cmp(&b.rate))
+}
+
 pub fn fmr(fmr: Fmr) -> String {
     format!(
         "{}{}",

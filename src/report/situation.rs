@@ -21,11 +21,12 @@ pub fn name(incident: &Incident) -> String {
 pub fn describe(incident: &Incident) -> String {
     let (situation, silos) = (incident.situation, incident.attacks[0].0.outline().silos);
     let remedy = remedy(incident).map_or(String::new(), |remedy| format!(", after {remedy}"));
-    let later = if incident.is_mixed() {
-        ", and in later rounds"
-    } else {
-        ""
-    };
+    let later = incident.later().map_or(String::new(), |later| {
+        match later.breach == situation.breach {
+            true => ", and in later rounds".into(),
+            false => format!(", and later with {}", breach(&later.breach, silos)),
+        }
+    });
     let writes = if situation.is_tampering {
         " and the stored data rewritten"
     } else {

@@ -146,8 +146,7 @@ pub fn against_published<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<
 /// The rule of some rows of one case.
 pub(super) fn rule(rows: &[&Measurement]) -> String {
     let (row, number) = (rows[0], rows[0].rule);
-    let fmr = row
-        .fmr
+    let fmr = rates::highest_fmr(rows.iter().copied())
         .map_or(String::new(), |fmr| format!(" (FMR {})", rates::fmr(fmr)));
     if let Some(rule) = row.threshold() {
         return format!(

@@ -1,5 +1,7 @@
 //! Attacks that followed one another, and so met the same situation.
 
+use std::collections::BTreeSet;
+
 use super::Measurement;
 use crate::step::{AttackDetail, Broken, RecordOutcomes, Role};
 use crate::world::Situation;
@@ -33,7 +35,7 @@ impl<'a> Incident<'a> {
             Self {
                 attacks: attacks.into(),
                 situation,
-                broken: records.broken(situation.rule),
+                broken: records.entered(),
                 records,
             }
         };
@@ -47,15 +49,28 @@ impl<'a> Incident<'a> {
         self.attacks.iter().map(|(row, _)| &row.label)
     }
 
+    /// Whether `Strongest` was among its attacks each time that one of their labels came.
     pub fn met_strongest(&self) -> bool {
-        self.attacks
-            .iter()
-            .any(|(row, attack)| attack.role == Role::Strongest && row.rate().is_some())
+        let rounds = || self.attacks.iter().flat_map(|(_, attack)| &attack.rounds);
+        let met: BTreeSet<_> = rounds()
+            .filter(|(_, role)| **role == Role::Strongest)
+            .map(|(round, _)| round)
+            .collect();
+        self.broken.is_some() && rounds().all(|(round, _)| met.contains(round))
     }
 
-    /// Whether its labels came again after another breach or remedy, so that their rows are a mixture.
+    /// The last other breach, remedy or rule under which its labels came again.
+    pub fn later(&self) -> Option<&'a Situation> {
+        let each = self
+            .attacks
+            .iter()
+            .filter_map(|(_, attack)| attack.later.as_ref());
+        each.max_by_key(|situation| situation.incident)
+    }
+
+    /// Whether its rows are a mixture of several situations.
     pub fn is_mixed(&self) -> bool {
-        self.attacks.iter().any(|(_, attack)| attack.is_mixed)
+        self.later().is_some()
     }
 
     /// The attack that broke the most records. Among equals it is `Strongest`, or else the first.
@@ -63,7 +78,7 @@ impl<'a> Incident<'a> {
         let tried = self
             .attacks
             .iter()
-            .filter_map(|&(row, attack)| Some((row, row.broken()?, attack.role)));
+            .filter_map(|&(row, attack)| Some((row, attack.records.entered()?, attack.role)));
         tried
             .rev()
             .max_by_key(|&(_, found, role)| (found.broken + found.unknown, role))

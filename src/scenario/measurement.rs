@@ -113,7 +113,7 @@ impl Measurement {
                     eer: None,
                     fnmr_without_defences: beside(RunKind::Undefended)
                         .and_then(|bare| bare.rate?.refused()),
-                    wolf: beside(RunKind::Wolves).and_then(|wolf| WolfFigures::of(&wolf, rule)),
+                    wolf: beside(RunKind::Wolves).and_then(|wolf| WolfFigures::of(&wolf)),
                     published: published.and_then(|published| published.rates.get(rule).copied()),
                     published_eer: published
                         .and_then(|published| published.eers.get(rule).copied()),
@@ -211,14 +211,14 @@ impl Measurement {
 }
 
 impl WolfFigures {
-    fn of(measured: &Measured, rule: usize) -> Option<Self> {
+    fn of(measured: &Measured) -> Option<Self> {
         let (rate, Detail::Attack(detail)) = (measured.rate.as_ref()?, &measured.detail) else {
             return None;
         };
         let figures = Self {
             rate: rate.share(),
             was_decided: rate.unavailable == 0,
-            broken: detail.records.broken(rule)?,
+            broken: detail.records.entered()?,
         };
         (rate.decided() > 0).then_some(figures)
     }

@@ -61,8 +61,8 @@ impl Play for Tamper {
         let silos = match self.silos_in(world) {
             Ok(silos) => silos,
             Err(reason) => {
-                let records = counts().begin(world, role);
-                counts().object(world, &records, reason.clone());
+                counts().begin(world, role);
+                counts().object(reason.clone());
                 return simulation.object(&self.clone().into(), &place.field("how"), reason);
             }
         };

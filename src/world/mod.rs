@@ -154,12 +154,17 @@ impl<'a> World<'a> {
     /// The records that take part in steps, and how many are left out for want of a capture to be replaced with.
     pub fn active_records(&self) -> (Vec<RecordId>, u64) {
         let truth = &mut self.dispatcher().truth;
-        let all = self.records.clone().map(RecordId);
-        let active: Vec<_> = all
+        let active: Vec<_> = self
+            .records()
             .filter(|&record| !truth.record(record).is_left_out)
             .collect();
         let left_out = (self.records.len() - active.len()) as u64;
         (active, left_out)
+    }
+
+    /// All records of this simulation.
+    pub fn records(&self) -> impl Iterator<Item = RecordId> + use<> {
+        self.records.clone().map(RecordId)
     }
 
     /// A number for the next series of trials.

@@ -1,7 +1,7 @@
 //! The verdict and the ranking say what the rows say, and never flatter.
 
 use irisilo::report::table;
-use irisilo::scenario::{Results, RiskBasis};
+use irisilo::scenario::{Results, RiskBasis, Standing};
 
 use crate::harness::{irisilo, run};
 
@@ -363,4 +363,76 @@ fn the_rankings_headings_stay_whole_and_apart() {
         "{ranking}"
     );
     assert!(lines.next().unwrap().contains("  replacement"), "{ranking}");
+}
+
+/// The standing of `Whole()` under a risk limit of 30%, and the results.
+fn after(steps: &str) -> (Standing, Results) {
+    let results = run(&format!(
+        "{EYES}, rules: [Rule(threshold: 0.42), Rule(threshold: 0.25)], schemes: [Whole()], risk_limit: 0.3, steps: [Enrol(), {steps}]"
+    ));
+    (results.ranking[0].clone(), results)
+}
+
+const STRONGEST: &str = r#"Attack(label: "a", method: Strongest())"#;
+
+#[test]
+fn a_label_that_comes_again_is_judged_by_all_that_it_met() {
+    assert_eq!(after(STRONGEST).0.meets_limit, Some(true));
+    let (two_rules, _) = after(&format!(
+        "Leak(from: AllSilos), Replace(), UseRule(rule: 1), {STRONGEST}, UseRule(rule: 0), {STRONGEST}"
+    ));
+    assert!(two_rules.mean_risk > 0.9 && two_rules.meets_limit == Some(false));
+    let (weaker, results) = after(&format!(
+        r#"{STRONGEST}, Leak(from: AllSilos), Attack(label: "a", method: Wolf())"#
+    ));
+    assert_eq!(weaker.meets_limit, None);
+    says(
+        &results,
+        &[
+            "With nothing leaked, and later with the only silo leaked",
+            "not tried in every round",
+        ],
+    );
+    let (_, results) = after(&format!(
+        r#"Leak(from: AllSilos), Attack(label: "first", method: Strongest()), Revoke(), {STRONGEST}, Replace(), Leak(from: AllSilos), {STRONGEST}"#
+    ));
+    assert!(!verdict(&results).contains("did not help"));
+}
+
+#[test]
+fn records_that_a_liar_shuts_or_that_are_left_out_are_unknown() {
+    let (shut, results) = after(&format!(
+        "Leak(from: AllSilos), Lie(silos: [0], to: LockOut), {STRONGEST}"
+    ));
+    assert_eq!((shut.mean_risk, shut.meets_limit), (1.0, Some(false)));
+    says(&results, &["It is unknown whether 40 records would hold"]);
+    let (left, results) = after(&format!(
+        "Repeat(times: 2, steps: [Replace(wrap: false)]), Leak(from: AllSilos, share: 0.5), Replace(wrap: false, only_leaked: true), {STRONGEST}"
+    ));
+    let left_out = results.rows[0].left_out as f64 / 40.0;
+    assert!(
+        left_out > 0.3
+            && left.incidents[0].unknown == Some(left_out)
+            && left.meets_limit == Some(false)
+    );
+}
+
+#[test]
+fn records_that_a_tap_has_not_heard_yet_still_meet_the_wolf() {
+    let results = run(&format!(
+        r#"{EYES}, rules: [Rule(threshold: 0.46)], schemes: [Whole()],
+        steps: [Enrol(), Tap(on: Terminal), Meanwhile(steps: [Genuine(label: "g")]), Wait(ms: 20), {STRONGEST}]"#
+    ));
+    let row = results.row(0, "a").unwrap();
+    assert!(row.wolf_rate > Some(0.3) && row.rate >= row.wolf_rate);
+}
+
+#[test]
+fn impostors_who_met_revoked_records_do_not_set_the_fmr() {
+    let results = run(&format!(
+        r#"{EYES}, rules: [Rule(threshold: 0.47)], schemes: [Whole()],
+        steps: [Enrol(), Revoke(), Impostor(label: "revoked"), Replace(), Impostor(label: "real")]"#
+    ));
+    let real = percent(results.row(0, "real").unwrap().rate);
+    assert!(table(&results).contains(&format!("(FMR {real})")));
 }

@@ -4,6 +4,10 @@ use super::matcher::Matcher;
 use super::panel::Panel;
 use crate::template::Template;
 
+/// A rival was tuned on the panel, so part of its lead is luck. With fewer eyes than this, luck is
+/// large beside the real differences between probes, and one standard error is too little to ask.
+const ENOUGH_EYES: f64 = 512.0;
+
 /// Rates probes on a panel.
 pub struct Judge<'a> {
     pub matcher: &'a Matcher,
@@ -36,8 +40,9 @@ impl Judge<'_> {
     pub fn choose(&self, favourite: Template, rivals: impl IntoIterator<Item = Template>) -> Tried {
         let favourite = self.tried(favourite);
         let (mut winner, mut lead) = (None, 0.0);
+        let errors = (ENOUGH_EYES / self.panel.eyes as f64).sqrt().max(1.0);
         for rival in rivals.into_iter().map(|rival| self.tried(rival)) {
-            let sure = rival.gain - favourite.gain - self.error(&rival, &favourite);
+            let sure = rival.gain - favourite.gain - errors * self.error(&rival, &favourite);
             if sure > lead {
                 (winner, lead) = (Some(rival), sure);
             }

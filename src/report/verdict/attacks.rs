@@ -49,8 +49,12 @@ pub fn about(scheme: &Group) -> Vec<String> {
 
 fn worst(incident: &Incident) -> Option<Vec<String>> {
     let row = incident.worst_attack()?;
-    let (rate, attack, found, together) =
-        (row.rate()?, row.attack()?, row.broken()?, incident.broken?);
+    let (rate, attack, found, together) = (
+        row.rate()?,
+        row.attack()?,
+        row.attack()?.records.entered()?,
+        incident.broken?,
+    );
     let (situation, who) = (capital(&situation::describe(incident)), name(row));
     let queries = attack
         .queries_made()
@@ -88,8 +92,18 @@ fn worst(incident: &Incident) -> Option<Vec<String>> {
         ));
     }
     sentences.extend(undecided((row, rate), "may all have got in"));
+    if together.unknown > 0 && rate.unavailable == 0 {
+        sentences.push(format!("It is unknown whether {} would hold: they were not tried, or a silo kept everyone out.", plural(together.unknown, "record")));
+    }
     if !incident.met_strongest() {
-        sentences.push("Strongest() was not tried there, so the risk may be far higher.".into());
+        let place = if attack.rounds.len() > 1 {
+            "in every round"
+        } else {
+            "there"
+        };
+        sentences.push(format!(
+            "Strongest() was not tried {place}, so the risk may be far higher."
+        ));
     }
     if row.fmr.is_none() {
         sentences
@@ -204,7 +218,7 @@ fn is_before_remedy(earlier: &Incident, later: &Incident) -> bool {
         }) || row.rate().is_none()
     };
     situation::remedy(earlier).is_none()
-        && !before.is_tampering
+        && !(before.is_tampering || earlier.is_mixed() || later.is_mixed())
         && (before.forgettings, &before.breach) == (after.forgettings, &after.breach)
         && earlier.attacks.iter().all(is_matched)
 }
@@ -224,7 +238,8 @@ fn other_rules(incident: &Incident) -> Option<String> {
         )
     };
     let words: Vec<String> = each.iter().map(words).collect();
-    (!words.is_empty()).then(|| {
+    let had_one_rule = incident.later().is_none_or(|later| later.rule == in_force);
+    (had_one_rule && !words.is_empty()).then(|| {
         format!(
             "Rule {in_force} was in force; the same probes break {}.",
             some_of(&words)
@@ -240,7 +255,7 @@ fn wolf(incident: &Incident) -> Option<String> {
     } else {
         ""
     };
-    (found.broken > 0 && found.broken != row.broken()?.broken).then(|| {
+    (found.broken > 0 && found.broken != row.attack()?.records.entered()?.broken).then(|| {
         format!(
             "In its place, Wolf(), which reads no leak, breaks {} of the records{more}.",
             percent(found.share())

@@ -91,6 +91,9 @@ fn errors(scheme: &Group, rule: usize) -> Vec<String> {
         )
     });
     let admitted = impostor.map(|tried @ (row, rate)| {
+        if rate.decided() == 0 {
+            return format!("gave impostors no decision{}", place(tried));
+        }
         let share = match rate.accepted {
             0 => format!("none of {}", plural(rate.decided(), "impostor")),
             _ => format!("{} of impostors", rates::accepted(row)),

@@ -9,7 +9,7 @@ use super::key_search::KeySearchCounts;
 use super::{Basis, RecordOutcomes};
 use crate::attack::MethodName;
 use crate::attacker::Forged;
-use crate::protocol::RecordId;
+use crate::protocol::{Lie, RecordId};
 use crate::scheme::Rule;
 use crate::stats::{Hits, Mean};
 use crate::step::measured::Measure;
@@ -27,8 +27,8 @@ pub struct AttackCounts {
     role: Role,
     /// As the label's first step met it.
     situation: Situation,
-    plays: u64,
-    is_mixed: bool,
+    later: Option<Situation>,
+    rounds: BTreeMap<usize, Role>,
     locked_out: u64,
     /// For each number of queries: the trials that made so many, and that the rule in force accepted.
     queries: BTreeMap<u64, Hits>,
@@ -55,8 +55,10 @@ pub struct AttackDetail {
     pub methods: Vec<MethodName>,
     pub role: Role,
     pub situation: Situation,
-    /// Whether the label came again after another breach or remedy, so that its row is a mixture.
-    pub is_mixed: bool,
+    /// The last other breach, remedy or rule under which the label came again. Its row is then a mixture.
+    pub later: Option<Situation>,
+    /// The number of each incident in which the label came, with the greatest role that it had there.
+    pub rounds: BTreeMap<usize, Role>,
     pub records: RecordOutcomes,
     /// Attempts that a lockout prevented. They are no trials.
     pub locked_out: u64,
@@ -98,20 +100,26 @@ impl AttackCounts {
                 of.rule,
             )
         };
-        if self.plays == 0 {
+        let is_first = self.rounds.is_empty();
+        self.rounds
+            .entry(now.incident)
+            .and_modify(|known| *known = role.max(*known))
+            .or_insert(role);
+        self.role = self.role.max(role);
+        if is_first {
             self.situation = now;
-        } else {
-            self.is_mixed |= state(&self.situation) != state(&now);
+        } else if state(&self.situation) != state(&now) {
+            self.later = Some(now);
         }
-        (self.plays, self.role) = (self.plays + 1, self.role.max(role));
+        // A record that is never tried, as when it could not be replaced, is not shown to hold.
+        for record in world.records() {
+            self.records.of(record, world);
+        }
         self.trials.step.begin(world)
     }
 
-    pub(in crate::step) fn object(&mut self, world: &World, records: &[RecordId], reason: Reason) {
+    pub(in crate::step) fn object(&mut self, reason: Reason) {
         self.trials.step.objection = Some(reason);
-        for &record in records {
-            self.records.of(record, world);
-        }
     }
 
     /// Counts the probes that are trials.
@@ -121,10 +129,20 @@ impl AttackCounts {
             .map_or(0, |decided| decided.finding.locked_out);
         self.locked_out += locked_out as u64;
         let outcome = self.records.of(answered.record, world);
-        outcome.note_trial(answered.decided.is_some());
+        // A silo that keeps everyone out is an outage, and shows nothing of what the record would accept.
+        let is_jammed = world
+            .dispatcher()
+            .situation
+            .breach
+            .liars
+            .values()
+            .any(|&lie| lie == Lie::LockOut);
+        outcome.note_trial(answered.decided.is_some() && !is_jammed);
+        let in_force = answered.decided.map(|decided| decided.rule);
         let seen = answered.counted.len() - locked_out;
-        self.trials
-            .add(answered, seen, world, |rule, _| outcome.note_break_in(rule));
+        self.trials.add(answered, seen, world, |rule, _| {
+            outcome.note_break_in(rule, in_force == Some(rule))
+        });
     }
 
     /// Counts what went into a record's forgeries.
@@ -156,7 +174,7 @@ impl AttackCounts {
             let rule = world.dispatcher().situation.rule;
             self.records
                 .of(forged.claim.record, world)
-                .note_break_in(rule);
+                .note_break_in(rule, true);
         }
     }
 
@@ -204,7 +222,10 @@ impl Measure for AttackCounts {
             note_method(&mut self.methods, name);
         }
         self.situation.merge(&next.situation);
-        self.is_mixed |= next.is_mixed;
+        match (&mut self.later, next.later) {
+            (Some(later), Some(next)) => later.merge(&next),
+            (later, next) => *later = later.take().or(next),
+        }
         self.locked_out += next.locked_out;
         for (queries, hits) in next.queries {
             *self.queries.entry(queries).or_default() += hits;
@@ -221,7 +242,8 @@ impl Measure for AttackCounts {
             methods: self.methods.clone(),
             role: self.role,
             situation: self.situation.clone(),
-            is_mixed: self.is_mixed,
+            later: self.later.clone(),
+            rounds: self.rounds.clone(),
             records: self.records.clone(),
             locked_out: self.locked_out,
             queries: self

@@ -135,7 +135,7 @@ impl Play for Attack {
         } else {
             let tactic = named_tactic(&self.method, simulation);
             if let Some(objection) = tactic.attack.objection(&holdings.access, world.scheme()) {
-                counts().object(world, &records, Reason::Objection(objection.clone()));
+                counts().object(Reason::Objection(objection.clone()));
                 return simulation.object(
                     &self.clone().into(),
                     &place.field("method"),

@@ -16,6 +16,8 @@ pub(super) struct RecordOutcome {
     eye: EyeId,
     /// A bit for each rule under which some probe passed. There are at most 64 rules.
     broken_under: u64,
+    /// Whether one passed under the rule that was then in force.
+    was_entered: bool,
     was_tried: bool,
     /// Whether some trial got no decision.
     is_in_doubt: bool,
@@ -40,6 +42,7 @@ impl RecordOutcomes {
         self.0.entry(record).or_insert(RecordOutcome {
             eye,
             broken_under: 0,
+            was_entered: false,
             was_tried: false,
             is_in_doubt: false,
         })
@@ -50,16 +53,26 @@ impl RecordOutcomes {
         for (&record, other) in &other.0 {
             let outcome = self.0.entry(record).or_insert(*other);
             outcome.broken_under |= other.broken_under;
+            outcome.was_entered |= other.was_entered;
             outcome.was_tried |= other.was_tried;
             outcome.is_in_doubt |= other.is_in_doubt;
         }
     }
 
-    /// `None` if no record was tried.
+    /// As one rule scores the probes. `None` if no record was tried.
     pub fn broken(&self, rule: usize) -> Option<Broken> {
+        self.count(|outcome| outcome.broken_under >> rule & 1 == 1)
+    }
+
+    /// As it really went: each probe under the rule that was then in force.
+    pub fn entered(&self) -> Option<Broken> {
+        self.count(|outcome| outcome.was_entered)
+    }
+
+    fn count(&self, is_broken: impl Fn(&RecordOutcome) -> bool) -> Option<Broken> {
         let (mut known, mut worst) = (ByEye::default(), ByEye::default());
         for outcome in self.0.values() {
-            let is_broken = outcome.broken_under >> rule & 1 == 1;
+            let is_broken = is_broken(outcome);
             let may_be_broken = is_broken || outcome.is_in_doubt || !outcome.was_tried;
             known.add(
                 outcome.eye.0,
@@ -103,7 +116,8 @@ impl RecordOutcome {
         self.is_in_doubt |= !is_decided;
     }
 
-    pub fn note_break_in(&mut self, rule: usize) {
+    pub fn note_break_in(&mut self, rule: usize, is_in_force: bool) {
+        self.was_entered |= is_in_force;
         self.broken_under |= 1 << rule;
     }
 }

@@ -22,13 +22,19 @@ pub(super) async fn tactics(
         Attacks::Blank => Choice::default(),
     };
     let scheme = simulation.world.scheme();
-    let applies = |tactic: &Tactic| tactic.attack.objection(&holdings.access, scheme).is_none();
+
     let tactic = |(&footing, records): (&Footing, &Vec<RecordId>)| {
+        // With no query to make, records of which nothing is known give an attack nothing to go on.
+        let access = match step.budget(&simulation.script.registry) {
+            0 => footing.within(holdings.access),
+            _ => holdings.access,
+        };
+        let applies = |tactic: &Tactic| tactic.attack.objection(&access, scheme).is_none();
         let chosen = choice
             .nearest(footing)
             .map(|candidate| candidate.tactic.clone())
             .filter(applies);
-        let tactic = chosen.unwrap_or_else(|| usual(step, footing, &holdings.access, simulation));
+        let tactic = chosen.unwrap_or_else(|| usual(step, footing, &access, simulation));
         (as_played(tactic, simulation), records.clone())
     };
     let tactics = holdings.groups.iter().map(tactic).collect();

@@ -9,7 +9,7 @@ const EYES: usize = 40;
 
 #[test]
 fn more_is_never_less() {
-    super::check("more is never less", 24, |draft, random| {
+    super::check("more is never less", 40, |draft, random| {
         match random.random_range(0..3) {
             0 => linking(draft, random),
             _ => breaking(draft, random),
@@ -32,7 +32,11 @@ fn with_more(draft: &Draft, random: &mut Random) -> Draft {
 
 fn breaking(mut less: Draft, random: &mut Random) -> bool {
     less.eyes = EYES;
-    less.add_history(4, random);
+    // Only an attacker who already breaks many records has anything to lose.
+    if random.random_bool(0.7) {
+        less.steps.push(pick(&LEAKS[..3], random));
+    }
+    less.add_history(3, random);
     let (budget, attempts) = (*[0, 0, 2].get(random.random_range(0..3)).unwrap(), 1);
     let (mut more, mut larger) = (less.clone(), (budget, attempts));
     match random.random_range(0..6) {
