@@ -14,6 +14,8 @@ use crate::template::Counts;
 /// How many standard deviations of luck a search's overheard counts must lead by, for the
 /// attacker to take the searcher for the record's user.
 const TELLING_LEAD: f64 = 4.5;
+/// Neighbouring bits are alike, so however many are compared, luck is that of about so many coins.
+const INDEPENDENT_BITS: f64 = 400.0;
 
 /// Who stands at the terminal. The attacker can tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -232,7 +234,8 @@ impl Exchange {
                 .map(|at| counts.get(probe, at))
                 .any(|count| {
                     let valid = f64::from(count.valid);
-                    valid - 2.0 * f64::from(count.differing) > TELLING_LEAD * valid.sqrt()
+                    let luck = (valid * (1.0 + valid / INDEPENDENT_BITS)).sqrt();
+                    valid - 2.0 * f64::from(count.differing) > TELLING_LEAD * luck
                 })
         };
         (0..counts.probes()).filter(is_telling).collect()

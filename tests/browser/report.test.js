@@ -63,7 +63,7 @@ async function checkRates() {
   assert.deepEqual(accepted, rows.map((row) => row.accepted));
   for (const [at, text] of (await page.locator(".rate").allInnerTexts()).entries()) {
     const decimals = text.slice(0, -1).split(".")[1]?.length ?? 0;
-    assert.equal(text, `${(100 * rows[at].rate).toFixed(decimals)}%`);
+    assert.equal(text, rows[at].accepted === 0 ? "none" : `${(100 * rows[at].rate).toFixed(decimals)}%`);
   }
   return { threshold: Number(threshold), accepted };
 }

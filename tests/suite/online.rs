@@ -170,9 +170,14 @@ fn yes_and_no_give_up_a_reference_once_a_leak_has_given_a_way_in() {
     let steps = r#"Leak(from: AnySilos(1)), Attack(label: "few", method: CentreSearch(budget: 300)),
         Attack(label: "rest", method: CentreSearch()), Attack(label: "all", method: CentreSearch(), afresh: true)"#;
     let results = play(4, "Split(division: Block, silos: 2)", steps);
-    assert_recovers(results.row(0, "all").unwrap(), 2048..=2500);
-    let rest = results.row(0, "rest").unwrap();
-    assert!(rest.bits_recovered > Some(0.99) && rest.queries_max < Some(2250));
+    for (label, queries) in [("all", 2300..2500), ("rest", 1900..2200)] {
+        let row = results.row(0, label).unwrap();
+        assert!(
+            row.rate == Some(1.0) && row.bits_recovered > Some(0.99),
+            "{row:?}"
+        );
+        assert!(queries.contains(&row.queries_max.unwrap()), "{row:?}");
+    }
     let few = results.row(0, "few").unwrap();
     assert_eq!((few.rate, few.queries_max), (Some(1.0), Some(300)));
     assert!(few.bits_recovered < Some(0.95));

@@ -50,7 +50,8 @@ function animate(panel) {
     for (const { row, counts } of rows) {
       const accepted = atMost(counts, bin);
       all(row, ".accepted")[0].textContent = accepted.toLocaleString("en");
-      all(row, ".rate")[0].textContent = percent(accepted / Number(row.dataset.trials));
+      const share = percent(accepted / Number(row.dataset.trials));
+      all(row, ".rate")[0].textContent = accepted === 0 ? "none" : share;
     }
   }
 

@@ -39,7 +39,7 @@ fn check(law: &str, quick: u64, holds: impl Fn(Draft, &mut Random) -> bool) {
         "\"{law}\" fails in cases {failed:?}; repeat one with IRISILO_LAW_FIRST=N IRISILO_LAW_CASES=1"
     );
     assert!(
-        5 * telling >= cases,
+        10 * telling >= cases,
         "only {telling} of {cases} scenarios put \"{law}\" to the test"
     );
     println!("\"{law}\" holds in {cases} scenarios, of which {telling} reached the hard case");

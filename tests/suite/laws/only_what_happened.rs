@@ -38,9 +38,16 @@ fn knowledge_has_a_source(mut draft: Draft, random: &mut irisilo::random::Random
     let results = draft.run();
     let sources = searches + results.row(0, &impostors).unwrap().accepted;
     let row = results.row(0, &attack).unwrap();
-    // `bits_known` is a mean over the records, each of which gives at most 1.
+    // `bits_known` is a mean over the records, each of which gives at most 1. A silo hears no decision,
+    // and may now and then take a searcher for a second record's user as well.
+    let mistaken = if draft.steps[0].contains("Silo") {
+        searches
+    } else {
+        0
+    };
     assert!(
-        row.bits_known.unwrap() * draft.eyes as f64 <= sources as f64 && row.accepted <= sources,
+        row.bits_known.unwrap() * draft.eyes as f64 <= (sources + mistaken) as f64
+            && row.accepted <= sources,
         "{}",
         draft.text()
     );
@@ -88,6 +95,7 @@ fn no_step_is_dropped(mut draft: Draft, random: &mut irisilo::random::Random) ->
                 row.accepted,
                 row.unavailable,
                 row.mean_score,
+                row.latency_p99_ms,
                 results.notes.clone(),
             )
         };
