@@ -54,6 +54,8 @@ pub struct WorldConfig {
     pub actors: ActorConfig,
     pub participants: Arc<Participants>,
     pub rules: Arc<[Rule]>,
+    /// Whether the checkers score probes again. Nobody reads what they find in a side run.
+    pub rescores: bool,
 }
 
 /// What to keep of a simulation besides its numbers. None of it changes them, or the digest.

@@ -211,13 +211,15 @@ impl World<'_> {
                     finding: &findings[place],
                     latency,
                 };
-                self.check(
-                    trials,
-                    decided,
-                    floors[place],
-                    *time,
-                    is_alone || by == Presenter::User,
-                );
+                if self.config.rescores {
+                    self.check(
+                        trials,
+                        decided,
+                        floors[place],
+                        *time,
+                        is_alone || by == Presenter::User,
+                    );
+                }
                 decided
             });
             report(Answered {

@@ -45,9 +45,8 @@ fn readout(at: usize, (row, rate): Tried, threshold: f64) -> Markup {
     html! {
         tr data-trials=(rate.trials) data-counts=(counts(&rate.histogram)) {
             td { (swatch(at)) (one_line(&row.label)) }
-            td {
-                @if row.is_of_intruders() && rate.unavailable > 0 { "≥ " }
-                span.rate { @if accepted == 0 { "none" } @else { (percent(accepted as f64 / rate.trials as f64)) } }
+            td.rate.floor[row.is_of_intruders() && rate.unavailable > 0] {
+                @if accepted == 0 { "none" } @else { (percent(accepted as f64 / rate.trials as f64)) }
             }
             td.accepted { (count(accepted)) }
             td { (count(rate.trials)) }

@@ -83,6 +83,7 @@ impl Case {
             threshold: rule.threshold.unwrap_or(0.0),
         };
         let world = WorldConfig {
+            rescores: true,
             actors: ActorConfig {
                 scheme,
                 seed: outline.seed,

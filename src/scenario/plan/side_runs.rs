@@ -21,7 +21,8 @@ impl Case {
         scenario: &Scenario,
         options: &Options,
     ) -> Result<(), Mistake> {
-        let main = self.main().clone();
+        let mut main = self.main().clone();
+        main.world.rescores = false;
         let participants = &main.world.participants;
         let can_learn = participants.public.population().eyes() >= FEWEST_PUBLIC_EYES
             && participants.population.geometry().bits() <= MAX_LEARNED_BITS;

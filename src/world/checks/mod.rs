@@ -1,4 +1,4 @@
-//! Checkers that stand apart from the actors, and run in every simulation.
+//! Checkers that stand apart from the actors.
 
 mod decision;
 mod durability;
