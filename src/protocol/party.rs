@@ -19,7 +19,7 @@ pub enum Party {
     Terminal,
 }
 
-/// Whoever sends or receives a message: a [`Party`], or someone outside the system.
+/// Whoever sends or receives a message: a `Party`, or someone outside the system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the first four are the parties")]
 pub enum Actor {
