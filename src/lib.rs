@@ -15,7 +15,8 @@ pub mod attack;
 mod attacker;
 pub mod cli;
 pub mod codes;
-mod ising;
+
+pub mod ising;
 mod lanes;
 mod mistake;
 pub mod population;

@@ -11,9 +11,7 @@ fn is_sound(scheme: &str, steps: &str) -> bool {
     );
     let results = match try_run(&fields) {
         Ok(results) => results,
-        Err(Error::Scenario { cause, .. })
-            if cause.contains("no scheme") || cause.contains("sends none") =>
-        {
+        Err(Error::Scenario { cause, .. }) if cause.contains("no scheme") => {
             return false;
         }
         Err(error) => panic!("{scheme}, {steps}: {error}"),

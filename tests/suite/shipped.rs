@@ -2,9 +2,9 @@
 
 use irisilo::scenario::{Expectation, Eyes, Options, Scenario, built_ins, find};
 
-/// Scenarios with more work than this run on fewer eyes, and then only the checkers judge them.
-const LONG: f64 = 1e8;
-/// With more schemes than this, all are checked but only a few run, on fewer eyes still.
+/// Scenarios with more work than this are only planned here. `.ci/run` runs them on the release build.
+const LONG: f64 = 1e7;
+/// Of more schemes than this, a scenario that is scaled down keeps only a few.
 const MANY_SCHEMES: usize = 12;
 
 pub fn shipped() -> Vec<Scenario> {
@@ -34,7 +34,7 @@ pub fn scaled_down(mut scenario: Scenario, eyes: usize) -> Scenario {
 }
 
 #[test]
-fn every_shipped_scenario_passes() {
+fn every_shipped_scenario_is_valid_and_the_short_ones_pass() {
     let options = Options::default();
     for scenario in shipped() {
         assert!(
@@ -42,19 +42,11 @@ fn every_shipped_scenario_passes() {
             "{} expects nothing",
             scenario.name()
         );
-        let is_long = scenario.plan(&options).unwrap().work() > LONG;
-        let eyes = if scenario.schemes.len() > MANY_SCHEMES {
-            2
-        } else {
-            16
-        };
-        let results = if is_long {
-            scaled_down(scenario, eyes)
-        } else {
-            scenario
+        let plan = scenario.plan(&options).unwrap();
+        if plan.work() > LONG {
+            continue;
         }
-        .run(&options)
-        .unwrap();
+        let results = plan.run(&options).unwrap();
         assert!(results.passed, "{}", irisilo::report::table(&results));
         assert!(results.rows.iter().any(|row| row.trials > 0));
         assert!(
