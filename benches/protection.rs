@@ -7,6 +7,7 @@ use cpu_time::ProcessTime;
 use irisilo::population::{Population, PublicEyes, Synthetic};
 use irisilo::random::stream;
 use irisilo::scheme::*;
+use irisilo::transform::*;
 
 const TRAINING: usize = 10;
 const PROBES: usize = 20;
@@ -60,7 +61,7 @@ fn main() -> Result<(), irisilo::scheme::DesignError> {
         let probes = Batch::captured(captures[TRAINING..].iter().cloned(), MAX_SHIFT);
         println!("{geometry}, CPU microseconds\nscheme     to enrol  for each of {PROBES} probes");
         for (name, design) in &designs {
-            let scheme = design.assemble(Assembly::new(setting.clone()))?;
+            let scheme = design.assemble(setting.clone(), &Default::default())?;
             let enrol = || {
                 scheme.enrol(
                     &captures[..scheme.captures()],
@@ -70,16 +71,13 @@ fn main() -> Result<(), irisilo::scheme::DesignError> {
                 )
             };
             let Enrolment {
-                stored,
-                token,
-                custody,
-                ..
+                stored, token, key, ..
             } = enrol();
             let occasion = Occasion {
                 record: 0,
                 now: 0,
                 token,
-                key: custody.key,
+                key,
             };
             let verify = || scheme.compare(&stored, &scheme.prepare(&probes, token), occasion);
             println!(

@@ -5,6 +5,7 @@
 //! | Load a scenario, run it and read its rows | [`scenario`] |
 //! | Run scenarios as tests of your crate | [`test_scenarios`] |
 //! | Write an attack | [`attack::Attack`] |
+//! | Write a transform or a protocol | [`transform::Transform`], [`protocol::Protocol`] |
 //! | Save, shard or replay a run | [`archive`] |
 //! | Load or draw eyes, and compare templates | [`population`], [`template`] |
 //!
@@ -21,7 +22,7 @@ mod lanes;
 mod mistake;
 pub mod population;
 mod printable;
-mod protocol;
+pub mod protocol;
 pub mod random;
 pub mod range;
 pub mod report;
@@ -38,6 +39,7 @@ pub mod stats;
 mod step;
 pub mod template;
 mod testing;
+pub mod transform;
 mod world;
 
 pub use testing::{test_scenarios, test_scenarios_with};

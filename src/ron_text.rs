@@ -2,11 +2,19 @@
 
 use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
-use serde::Serialize;
+use ron::value::RawValue;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// In RON's own count, in which a step inside another takes about six levels.
 const MAX_NESTING: usize = 128;
+
+/// The name of a variant, for an enum whose variants are not all known beforehand.
+#[derive(Deserialize)]
+#[serde(field_identifier)]
+pub enum Word {
+    Any(String),
+}
 
 pub fn options() -> ron::Options {
     let extensions = Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES;
@@ -79,7 +87,7 @@ fn block_end(lines: &[String], at: usize) -> usize {
         .iter()
         .take_while(|line| depth(line) > depth(&lines[at]))
         .count();
-    (at + 1 + inside + usize::from(lines[at].ends_with(['(', '[']))).min(lines.len())
+    (at + 1 + inside + usize::from(lines[at].ends_with(['(', '[', '{']))).min(lines.len())
 }
 
 fn join(lines: &[String]) -> String {
@@ -88,7 +96,7 @@ fn join(lines: &[String]) -> String {
         .map(|line| line.trim())
         .fold(String::new(), |mut joined, line| {
             if joined.ends_with(',') {
-                if line.starts_with([')', ']']) {
+                if line.starts_with([')', ']', '}']) {
                     joined.truncate(joined.len() - 1)
                 } else {
                     joined.push(' ')
@@ -96,4 +104,32 @@ fn join(lines: &[String]) -> String {
             }
             joined + line
         })
+}
+
+/// The `params` of a `Custom` that gives none.
+pub fn no_params() -> Box<RawValue> {
+    RawValue::from_rust(&()).expect("a unit is valid RON")
+}
+
+/// Takes `params` as they are written, but for the space round them.
+pub fn trimmed<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Box<RawValue>, D::Error> {
+    Box::<RawValue>::deserialize(deserializer).map(RawValue::trim_boxed)
+}
+
+/// Reads `params` into the type that was registered.
+pub fn read_params<T: DeserializeOwned>(params: &RawValue) -> Result<T, ron::Error> {
+    let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
+    options
+        .from_str(params.get_ron())
+        .map_err(|error| error.code)
+}
+
+/// Names as a scenario writes them, or "none".
+pub fn quoted_names<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let names: Vec<String> = names.into_iter().map(|name| format!("{name:?}")).collect();
+    if names.is_empty() {
+        "none".into()
+    } else {
+        names.join(", ")
+    }
 }

@@ -17,13 +17,13 @@ pub(super) const RECORD: &str = "replay.json";
 pub(super) struct Record {
     format: u32,
     pub version: String,
+    pub digest: String,
     pub digest_format: u32,
     /// Fingerprints of `scenario.ron` and of each loaded population.
     pub scenario: String,
     pub inputs: Vec<String>,
     /// Whether the folder may picture loaded templates.
     pub shows_real_templates: bool,
-    pub digest: String,
     pub simulations: Vec<Simulation>,
 }
 

@@ -1,6 +1,9 @@
 //! The kinds of thing that the attacker has, from which an attack says whether it applies.
 
+use std::collections::BTreeSet;
+
 use super::Knowledge;
+use crate::protocol::Party;
 use crate::scheme::Scheme;
 
 /// What the attacker really has by some step, on any record.
@@ -20,6 +23,18 @@ pub struct Access {
     pub tally_tapped: bool,
     /// How many silos are tapped.
     pub silos_tapped: usize,
+    /// When a probe is presented, the taps hear its score.
+    pub hears_scores: bool,
+    /// They hear counts that they can read: a piece's own, or the whole template's.
+    pub hears_counts: bool,
+    /// They hear stored pieces, or the reference itself.
+    pub hears_references: bool,
+    /// They hear at which shifts it passes.
+    pub hears_shifts: bool,
+    /// The terminal is breached, and sends whatever the attacker likes.
+    pub runs_terminal: bool,
+    /// Some silo lies to let the attacker in.
+    pub has_ally: bool,
 }
 
 impl Access {
@@ -37,6 +52,20 @@ impl Access {
         }
     }
 
+    /// What some taps are good for, before they have heard anything.
+    pub(crate) fn of_taps(taps: &BTreeSet<Party>, scheme: &Scheme) -> Self {
+        let sights = scheme.sights(taps.iter().copied());
+        Self {
+            tally_tapped: taps.contains(&Party::Tally),
+            silos_tapped: taps.iter().filter_map(|party| party.silo()).count(),
+            hears_scores: sights.scores,
+            hears_counts: sights.total || !sights.counted.is_empty(),
+            hears_references: sights.reference,
+            hears_shifts: sights.matches,
+            ..Self::default()
+        }
+    }
+
     /// All that there is to have of a scheme.
     pub(crate) fn total(scheme: &Scheme) -> Self {
         Self {
@@ -45,8 +74,9 @@ impl Access {
             probes: true,
             enrolments: true,
             traffic: true,
-            tally_tapped: true,
-            silos_tapped: scheme.terms().silos,
+            runs_terminal: true,
+            has_ally: true,
+            ..Self::of_taps(&scheme.parties().collect(), scheme)
         }
     }
 
@@ -60,12 +90,18 @@ impl Access {
             traffic: self.traffic || other.traffic,
             tally_tapped: self.tally_tapped || other.tally_tapped,
             silos_tapped: self.silos_tapped.max(other.silos_tapped),
+            hears_scores: self.hears_scores || other.hears_scores,
+            hears_counts: self.hears_counts || other.hears_counts,
+            hears_references: self.hears_references || other.hears_references,
+            hears_shifts: self.hears_shifts || other.hears_shifts,
+            runs_terminal: self.runs_terminal || other.runs_terminal,
+            has_ally: self.has_ally || other.has_ally,
         }
     }
 
     /// The objection of an attack that reads a template's bits, where only helper data can have leaked.
     pub fn lacks_bits(&self, scheme: &Scheme) -> Option<String> {
-        (scheme.binding().is_some() && !self.probes && !self.enrolments).then(|| {
+        (scheme.key_bits().is_some() && !self.probes && !self.enrolments).then(|| {
             "helper data shows no bit of a template until its key is found; use `Strongest()`"
                 .into()
         })

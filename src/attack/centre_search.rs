@@ -4,16 +4,13 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::interface::{BITS_ONLY, check_budget};
+use super::ways_in::WaysIn;
 use super::{Access, Attack, Learned, Public, Reply, Search, Target};
 use crate::population::{Field, Texture};
 use crate::random::Random;
-use crate::scheme::{Rule, Scheme};
-use crate::template::{Bits, Capture, Geometry, Metric, Template};
+use crate::scheme::Scheme;
+use crate::template::{Bits, Capture, Geometry, Template};
 
-/// How many forgeries are tried as a way in, before random textures are.
-const FORGERIES: usize = 32;
-/// How often noise is passed through the covariance of codes to make such a texture.
-const SMOOTHINGS: usize = 3;
 /// The bits that the first round reads. Each later round doubles what has been read.
 const FIRST_ROUND: usize = 64;
 /// The first bits are read again at the end, as the probes may then have passed at another shift.
@@ -74,11 +71,7 @@ impl Attack for CentreSearch {
     ) -> Option<Box<dyn Search>> {
         let mut walk = Walk {
             public: public.clone(),
-            guesses: Guesses {
-                target: target.clone(),
-                tried: 0,
-                forged: Vec::new(),
-            },
+            ways_in: WaysIn::new(target),
             random,
             phase: Phase::Guessing,
             query: start.template,
@@ -97,11 +90,11 @@ impl Attack for CentreSearch {
     }
 
     fn drafts(&self) -> usize {
-        FORGERIES
+        WaysIn::FORGERIES
     }
 
     fn cost(&self, geometry: Geometry) -> f64 {
-        Learned {}.cost(geometry) * self.budget.min(FORGERIES) as f64
+        Learned {}.cost(geometry) * self.budget.min(WaysIn::FORGERIES) as f64
             + (self.budget * geometry.bits()) as f64 / 20.0
     }
 
@@ -112,7 +105,7 @@ impl Attack for CentreSearch {
 
 struct Walk {
     public: Public,
-    guesses: Guesses,
+    ways_in: WaysIn,
     random: Random,
     phase: Phase,
     /// The next query, or the one under way.
@@ -161,7 +154,7 @@ impl Search for Walk {
             Phase::Guessing if accepted && is_open(&self.query) => self.next_round(),
             Phase::Guessing => {
                 self.unfinished = None;
-                self.query = self.guesses.next(&self.public, &mut self.random);
+                self.query = self.ways_in.next(&self.public, &mut self.random);
                 Phase::Guessing
             }
             Phase::Bisecting {
@@ -211,8 +204,8 @@ impl Walk {
             .collect();
         let Some(&(way_in, _)) = past.iter().rfind(|(_, accepted)| *accepted) else {
             if let Some(tried) = past.len().checked_sub(1) {
-                self.guesses.tried = tried;
-                self.query = self.guesses.next(&self.public, &mut self.random);
+                self.ways_in.tried = tried;
+                self.query = self.ways_in.next(&self.public, &mut self.random);
             }
             return Vec::new();
         };
@@ -299,47 +292,6 @@ impl Walk {
         let smoothed = Texture::of(self.public.eyes()).covariance.with(&evidence);
         self.query = self.read.over(&smoothed.signs().template());
         Phase::Checking { smoothed: true }
-    }
-}
-
-/// The ways in, from the likeliest.
-struct Guesses {
-    target: Target,
-    tried: usize,
-    forged: Vec<Capture>,
-}
-
-impl Guesses {
-    fn next(&mut self, public: &Public, random: &mut Random) -> Template {
-        self.tried += 1;
-        let (texture, geometry) = (Texture::of(public.eyes()), public.geometry());
-        let noise = Template::new(
-            geometry,
-            Bits::random(geometry.bits(), random),
-            Bits::ones(geometry.bits()),
-        );
-        let smooth = |field: Field, _| texture.covariance.with(&field);
-        let stranger = (0..SMOOTHINGS)
-            .fold(Field::of_template(&noise), smooth)
-            .signs()
-            .template();
-        if self.tried >= FORGERIES {
-            // Forgeries resemble each other, so a record that refused so many needs something else.
-            return stranger;
-        }
-        if self.tried >= self.forged.len() {
-            // Under the modified distance, forgeries hide few bits or none.
-            let open = Public {
-                rule: Rule {
-                    metric: Metric::ModifiedHamming,
-                    ..public.rule
-                },
-                ..public.clone()
-            };
-            self.forged =
-                Learned {}.forge(&open, &self.target, (4 * self.tried).min(FORGERIES), random);
-        }
-        self.forged[self.tried].template.over(&stranger)
     }
 }
 

@@ -1,14 +1,17 @@
-//! Attacks that users write in their own crates.
+//! Attacks and schemes that users write in their own crates.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ron::extensions::Extensions;
 use ron::value::RawValue;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Attack, MethodError};
+use crate::protocol::ProtocolDesign;
+use crate::ron_text::{no_params, read_params, trimmed};
+use crate::scheme::CustomSchemes;
+use crate::transform::Transform;
 
 /// An attack from a [`Registry`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,45 +24,60 @@ pub struct Custom {
     pub params: Box<RawValue>,
 }
 
-type Builder = fn(&str) -> Result<Arc<dyn Attack>, ron::Error>;
+type Builder = fn(&RawValue) -> Result<Arc<dyn Attack>, ron::Error>;
 
-/// Attacks that scenarios can call by name, as in `Custom(name: "stripes", params: (period: 12))`.
+/// Attacks and schemes that scenarios can call by name, as in `Custom(name: "stripes", params: (period: 12))`.
 #[derive(Clone, Debug, Default)]
-pub struct Registry(BTreeMap<String, Builder>);
-
-fn no_params() -> Box<RawValue> {
-    RawValue::from_rust(&()).expect("a unit is valid RON")
-}
-
-fn trimmed<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Box<RawValue>, D::Error> {
-    Box::<RawValue>::deserialize(deserializer).map(RawValue::trim_boxed)
+pub struct Registry {
+    attacks: BTreeMap<String, Builder>,
+    schemes: CustomSchemes,
 }
 
 impl Registry {
     /// Adds an attack, whose fields are read from `params`. If they all have defaults, `Strongest` tries it too.
     pub fn with<A: Attack + DeserializeOwned + 'static>(mut self, name: &str) -> Self {
-        self.0.insert(name.into(), |params| {
-            let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
-            Ok(Arc::new(
-                options.from_str::<A>(params).map_err(|error| error.code)?,
-            ))
+        self.attacks.insert(name.into(), |params| {
+            Ok(Arc::new(read_params::<A>(params)?))
         });
         self
+    }
+
+    /// Adds a transform, whose fields are read from `params`.
+    pub fn with_transform<T: Transform + DeserializeOwned + 'static>(mut self, name: &str) -> Self {
+        self.schemes.add_transform::<T>(name);
+        self
+    }
+
+    /// Adds a protocol, whose fields are read from `params`.
+    pub fn with_protocol<P: ProtocolDesign + DeserializeOwned + 'static>(
+        mut self,
+        name: &str,
+    ) -> Self {
+        self.schemes.add_protocol::<P>(name);
+        self
+    }
+
+    /// Its transforms and protocols.
+    pub fn schemes(&self) -> &CustomSchemes {
+        &self.schemes
     }
 
     pub(super) fn build(
         &self,
         Custom { name, params }: &Custom,
     ) -> Result<Arc<dyn Attack>, MethodError> {
-        let build = self.0.get(name).ok_or_else(|| MethodError::NotRegistered {
-            name: name.clone(),
-            registered: self.0.keys().cloned().collect(),
-        })?;
-        build(params.get_ron()).map_err(MethodError::Params)
+        let build = self
+            .attacks
+            .get(name)
+            .ok_or_else(|| MethodError::NotRegistered {
+                name: name.clone(),
+                registered: self.attacks.keys().cloned().collect(),
+            })?;
+        build(params).map_err(MethodError::Params)
     }
 
     pub(super) fn candidates(&self) -> impl Iterator<Item = Custom> + '_ {
-        let bare = self.0.keys().map(|name| Custom {
+        let bare = self.attacks.keys().map(|name| Custom {
             name: name.clone(),
             params: no_params(),
         });

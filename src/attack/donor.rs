@@ -47,4 +47,8 @@ impl Attack for Donor {
     fn cost(&self, geometry: Geometry) -> f64 {
         geometry.bits() as f64 / 4.0
     }
+
+    fn needs_clue(&self) -> bool {
+        true
+    }
 }

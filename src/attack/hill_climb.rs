@@ -45,7 +45,7 @@ impl Attack for HillClimb {
     }
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
-        if scheme.binding().is_some() {
+        if scheme.key_bits().is_some() {
             return Some(
                 "key binding gives a key or nothing, so there is no score to climb".into(),
             );
@@ -53,8 +53,8 @@ impl Attack for HillClimb {
         if scheme.reads_responses() {
             return Some(BITS_ONLY.into());
         }
-        (scheme.setting().defences.reply != Disclosure::Score && !access.tally_tapped).then(|| {
-            "the attacker sees no score; set `defences: (reply: Score)`, or put `Tap(on: Tally)` before it"
+        (scheme.setting().defences.reply != Disclosure::Score && !access.hears_scores).then(|| {
+            "the attacker sees no score; set `defences: (reply: Score)`, or tap a party that works it out, as with `Tap(on: Tally)`"
                 .into()
         })
     }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::{Access, Target, Work};
 use crate::population::PublicEyes;
+use crate::protocol::Cheat;
 use crate::random::{Random, stream};
 use crate::scheme::{Rule, Scheme};
-use crate::template::{Capture, Counts, Geometry};
+use crate::template::{Bits, Capture, Counts, Geometry};
 
 /// A way to forge probes. Only [`forge`](Self::forge) is required.
 pub trait Attack: Send + Sync {
@@ -44,6 +45,21 @@ pub trait Attack: Send + Sync {
     /// then holds that reason, never 0%. By default it needs a leak or something overheard.
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
         access.lacks_clues().or_else(|| access.lacks_bits(scheme))
+    }
+
+    /// Whether it works from nothing but [`Target::clues`], so that `Strongest` need not try it where there are none.
+    fn needs_clue(&self) -> bool {
+        false
+    }
+
+    /// Whether other built-in attacks do all that it could against a scheme, so that `Strongest` need not try it.
+    fn is_outdone(&self, _scheme: &Scheme) -> bool {
+        false
+    }
+
+    /// What a breached terminal or a lying silo is to do with one of its probes. Honest parties ignore it.
+    fn cheat(&self, _public: &Public, _probe: &Capture) -> Option<Cheat> {
+        None
     }
 
     /// Whether it reads the public eyes. They are only provided if something says so.
@@ -114,12 +130,14 @@ pub struct Public {
 pub struct Reply {
     /// The decision.
     pub accepted: bool,
-    /// The score, if the tally replies with it or is tapped.
+    /// The score, if the tally replies with it or a tap hears it.
     pub score: Option<f64>,
     /// The counts of each piece that was overheard, unless they are blinded.
     pub counts: BTreeMap<usize, Counts>,
-    /// The counts of the whole template, if every piece's were overheard.
+    /// The counts of the whole template, if they or every piece's were overheard.
     pub total: Option<Counts>,
+    /// Whether it passed at each shift, if that was overheard.
+    pub matches: Option<Bits>,
     /// The version of the record that was compared, if a tap showed it.
     pub version: Option<u64>,
 }

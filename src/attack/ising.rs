@@ -119,6 +119,10 @@ impl Attack for Ising {
             },
         ]
     }
+
+    fn needs_clue(&self) -> bool {
+        true
+    }
 }
 
 impl Ising {

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Access, Reply};
+use crate::protocol::Cheat;
 use crate::scheme::{Clue, Exposure, Overheard, Rule, Scheme, Secret, Source};
 use crate::sim::fingerprint;
 use crate::template::{Capture, Geometry, Template};
@@ -29,6 +30,8 @@ pub struct PastQuery {
     pub probe: Capture,
     /// The token that went with it.
     pub token: Option<Secret>,
+    /// How its own parties cheated with it. Its reply then says little of an honest system.
+    pub cheat: Option<Cheat>,
     /// The rule that was in force.
     pub rule: Rule,
     /// What it learned. The record may have been replaced since.
@@ -62,7 +65,10 @@ impl Knowledge {
 
     /// The attacker's own last probe that was accepted.
     pub fn way_in(&self) -> Option<&Capture> {
-        let accepted = self.queries.iter().rfind(|query| query.reply.accepted);
+        let accepted = self
+            .queries
+            .iter()
+            .rfind(|query| query.reply.accepted && query.cheat.is_none());
         accepted.map(|query| &query.probe)
     }
 }
@@ -83,14 +89,37 @@ impl Target {
             source: Source::Probe,
             ..Clue::partial(template.restricted(template.mask()))
         });
-        Self {
+        let mut target = Self {
             record,
             clues: references.chain(probes).chain(way_in).collect(),
             token,
             fingerprint: fingerprint((record, &knowledge)),
             knowledge,
             geometry: scheme.setting().geometry,
+        };
+        let read = Some(Clue::partial(target.read_by_cheating())).filter(|read| !read.is_empty());
+        target.clues.splice(..0, read);
+        target
+    }
+
+    /// The bits that earlier queries read one by one, while a silo added to the counts.
+    pub(crate) fn read_by_cheating(&self) -> Template {
+        let mut read = Template::blank(self.geometry);
+        let is_reading = |query: &&Arc<PastQuery>| {
+            query.token == self.token && matches!(query.cheat, Some(Cheat::Add(_)))
+        };
+        for PastQuery { probe, reply, .. } in self
+            .knowledge
+            .queries
+            .iter()
+            .filter(is_reading)
+            .map(AsRef::as_ref)
+        {
+            if let [at] = Vec::from_iter(probe.template.mask().indices().take(2))[..] {
+                read.set(at, Some(probe.template.code().get(at) == reply.accepted));
+            }
         }
+        read
     }
 
     /// Every known bit, each from the first clue that has it. The rest is masked.
@@ -101,10 +130,10 @@ impl Target {
             .fold(blank, |known, clue| known.over(&clue.bits))
     }
 
-    /// The earlier queries that went with the token which the attacker holds now.
+    /// The earlier queries without cheating that went with the token which the attacker holds now.
     pub fn past_queries(&self) -> impl DoubleEndedIterator<Item = &PastQuery> + Clone {
         let queries = self.knowledge.queries.iter().map(AsRef::as_ref);
-        queries.filter(|query: &&PastQuery| query.token == self.token)
+        queries.filter(|query: &&PastQuery| query.token == self.token && query.cheat.is_none())
     }
 
     /// The kinds of thing that are known of this record.

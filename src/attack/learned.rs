@@ -37,4 +37,8 @@ impl Attack for Learned {
     fn cost(&self, geometry: Geometry) -> f64 {
         (geometry.bits() * geometry.planes() * geometry.columns()) as f64 / 25.0
     }
+
+    fn needs_clue(&self) -> bool {
+        true
+    }
 }

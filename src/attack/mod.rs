@@ -7,24 +7,29 @@
 mod access;
 mod centre_search;
 mod custom;
+mod decision_oracle;
 mod donor;
 mod forger;
 mod hill_climb;
 mod interface;
+mod invert;
 mod ising;
 mod keys;
 mod knowledge;
 mod learned;
 pub mod link;
+mod malformed;
 mod occlusion;
 
 mod preimage;
 mod regression;
 mod replay;
 mod retry;
+mod shift_oracle;
 mod stolen_token;
 mod tally_oracle;
 mod tamper;
+mod ways_in;
 mod wolf;
 
 use std::sync::Arc;
@@ -32,15 +37,19 @@ use std::sync::Arc;
 pub use access::Access;
 pub use centre_search::CentreSearch;
 pub use custom::{Custom, Registry};
+pub use decision_oracle::DecisionOracle;
 pub use donor::Donor;
 pub use hill_climb::HillClimb;
 pub use interface::{Attack, Bench, Public, Reply, Search};
+pub use invert::Invert;
 pub use ising::Ising;
 pub(crate) use keys::Work;
 pub use keys::{FalseAccept, LinearAlgebra, Statistical};
 pub use knowledge::{Knowledge, PastQuery, Target};
 pub use learned::Learned;
+pub use malformed::Malformed;
 pub use occlusion::Occlusion;
+pub use shift_oracle::ShiftOracle;
 
 pub use preimage::Preimage;
 pub use replay::Replay;
@@ -51,7 +60,7 @@ pub use tally_oracle::TallyOracle;
 pub use tamper::Tampering;
 pub use wolf::Wolf;
 
-use crate::ron_text::terse;
+use crate::ron_text::{quoted_names, terse};
 
 /// The best attack that the attacker's knowledge and budget allow, chosen on public eyes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,7 +85,7 @@ pub enum MethodError {
     /// `Custom` names an attack that this program doesn't have.
     #[error(
         "no attack is registered as {name:?} (registered: {}); run this scenario with the program that defines the attack",
-        quoted(registered)
+        quoted_names(registered)
     )]
     NotRegistered {
         /// What it asked for.
@@ -90,15 +99,6 @@ pub enum MethodError {
     /// What [`Attack::check`] said.
     #[error("{0}")]
     Check(String),
-}
-
-fn quoted(names: &[String]) -> String {
-    let names: Vec<String> = names.iter().map(|name| format!("{name:?}")).collect();
-    if names.is_empty() {
-        "none".into()
-    } else {
-        names.join(", ")
-    }
 }
 
 macro_rules! methods {
@@ -162,8 +162,11 @@ methods! {
     LinearAlgebra,
     FalseAccept,
     Replay,
-
+    Malformed,
     TallyOracle,
     HillClimb,
     CentreSearch,
+    ShiftOracle,
+    DecisionOracle,
+    Invert,
 }

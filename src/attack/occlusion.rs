@@ -15,4 +15,8 @@ impl Attack for Occlusion {
     fn forge(&self, _: &Public, target: &Target, attempts: usize, _: &mut Random) -> Vec<Capture> {
         vec![target.known().into(); attempts]
     }
+
+    fn needs_clue(&self) -> bool {
+        true
+    }
 }

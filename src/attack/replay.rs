@@ -56,4 +56,8 @@ impl Attack for Replay {
     fn cost(&self, geometry: Geometry) -> f64 {
         geometry.bits() as f64 / 100.0
     }
+
+    fn needs_clue(&self) -> bool {
+        true
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Access, Attack, Bench, Learned, Public, Reply, Search, Target};
+use crate::protocol::Cheat;
 use crate::random::Random;
 use crate::scheme::Scheme;
 use crate::sim::fingerprint;
@@ -46,6 +47,14 @@ impl Attack for Retry {
         self.attack
             .objection(access, scheme)
             .filter(|_| !self.waits_for_tap)
+    }
+
+    fn cheat(&self, public: &Public, probe: &Capture) -> Option<Cheat> {
+        self.attack.cheat(public, probe)
+    }
+
+    fn needs_clue(&self) -> bool {
+        self.attack.needs_clue()
     }
 
     fn budget(&self) -> usize {

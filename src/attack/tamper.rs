@@ -2,13 +2,12 @@
 
 use std::hash::{Hash, Hasher};
 
-use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::random::Random;
 use crate::scheme::{Exposure, Occasion, Scheme, Secret};
-use crate::template::{Bits, Capture, Geometry, Template};
+use crate::template::{Bits, Capture, Template};
 
 /// The share of bits that is flipped in the hope of destroying a mark that can't be found.
 const BLIND_STRIPPING: f64 = 0.1;
@@ -68,10 +67,10 @@ impl Tampering {
         occasion: Occasion,
         random: &mut Random,
     ) -> (Template, Option<Capture>) {
-        let stored = scheme.as_stored(victim);
+        let stored = scheme.as_rewritable(victim);
         let plant = |key: Option<Secret>, random: &mut Random| {
             let (own, guess) = (
-                noise_capture(scheme.setting().geometry, random),
+                Capture::noise(scheme.setting().geometry, random),
                 Secret::draw(random),
             );
             (
@@ -91,7 +90,7 @@ impl Tampering {
             Some(stored.mask() & &!unmarked.mask()).filter(|mark| mark.count_ones() > 0)
         };
         match self {
-            Self::Swap {} => (scheme.as_stored(donor), None),
+            Self::Swap {} => (scheme.as_rewritable(donor), None),
             Self::Plant {} => plant(victim.key, random),
             Self::CopyMark {} => {
                 let (planted, own) = plant(None, random);
@@ -124,16 +123,4 @@ fn damaged(stored: &Template, share: f64, random: &mut Random) -> Template {
         stored.code() ^ &flips,
         stored.mask().clone(),
     )
-}
-
-/// Noise in the shape of a capture. Nothing checks that a stored template came from an eye.
-fn noise_capture(geometry: Geometry, random: &mut Random) -> Capture {
-    let response: Box<[f32]> = (0..geometry.bits())
-        .map(|_| random.random::<f32>() - 0.5)
-        .collect();
-    let code = response.iter().map(|&part| part > 0.0).collect();
-    Capture {
-        template: Template::new(geometry, code, Bits::ones(geometry.bits())),
-        response: Some(response),
-    }
 }

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use super::knowledge::View;
 use super::{Attacker, Forged, Ignored, Task, TaskKind};
 use crate::attack::{Attack, MethodName, PastQuery, Public, Reply, Search};
-use crate::protocol::{Claim, RecordId};
+use crate::protocol::{Cheat, Claim, RecordId};
 use crate::random::stream;
 use crate::scheme::{Batch, Rule};
-use crate::template::Capture;
 
 /// An attack, and the part of the knowledge that it is shown.
 #[derive(Clone)]
@@ -70,12 +69,12 @@ pub(super) struct Campaign {
 struct Trial {
     forged: Forged,
     view: View,
-    budget: u64,
+    attack: Arc<dyn Attack>,
     /// `None` once it has settled on its probe.
     search: Option<Box<dyn Search>>,
     failures_in_a_row: u32,
     /// The last query that was accepted. Repeating it clears the failures that lead to a lockout.
-    way_in: Option<Arc<Batch>>,
+    way_in: Option<Claim>,
     /// Whether the query under way is such a repeat, of which the search hears nothing.
     is_clearing: bool,
     history: Vec<Arc<PastQuery>>,
@@ -112,7 +111,7 @@ impl Task for Start {
                 continue;
             };
             for (mut forged, target) in forged.into_iter().zip(targets) {
-                forged.claim.probes = forged.claim.probes.map(|probes| probes.select(&[attempt]));
+                forged.claim.probes = forged.claim.probes.select(&[attempt]);
                 // The queries so far are in the stream's name, so that a search doesn't repeat them.
                 let entity = [
                     target.record.into(),
@@ -123,13 +122,8 @@ impl Task for Start {
                 let search =
                     tactic
                         .attack
-                        .search(&public, &target, presented(&forged.claim), random);
-                trials.push(Trial::new(
-                    forged,
-                    view,
-                    tactic.attack.budget() as u64,
-                    search,
-                ));
+                        .search(&public, &target, forged.claim.probes.capture(0), random);
+                trials.push(Trial::new(forged, view, tactic.attack.clone(), search));
             }
         }
         let campaign = attacker.campaign.insert(Campaign {
@@ -213,11 +207,16 @@ impl Campaign {
 }
 
 impl Trial {
-    fn new(forged: Forged, view: View, budget: u64, search: Option<Box<dyn Search>>) -> Self {
+    fn new(
+        forged: Forged,
+        view: View,
+        attack: Arc<dyn Attack>,
+        search: Option<Box<dyn Search>>,
+    ) -> Self {
         Self {
             forged,
             view,
-            budget,
+            attack,
             search,
             failures_in_a_row: 0,
             way_in: None,
@@ -228,22 +227,31 @@ impl Trial {
 
     fn ask(&mut self, public: &Public) -> Option<Claim> {
         let (search, setting) = (self.search.as_mut()?, public.scheme.setting());
-        let batch = |probe| Batch::captured([probe], setting.max_shift);
+        let claim = |probe| Claim {
+            cheat: self.attack.cheat(public, &probe),
+            probes: Batch::captured([probe], setting.max_shift),
+            ..self.forged.claim.clone()
+        };
         let lockout = setting.defences.lockout;
         self.is_clearing = lockout.is_some_and(|limit| self.failures_in_a_row + 1 >= limit);
-        let query = if self.forged.queries >= self.budget || self.forged.is_cut_short {
-            None
-        } else if self.is_clearing {
-            self.way_in.take()
-        } else {
-            search.ask().map(batch)
-        };
-        if query.is_none() {
-            self.forged.claim.probes = Some(batch(search.finish()));
+        let query =
+            if self.forged.queries >= self.attack.budget() as u64 || self.forged.is_cut_short {
+                None
+            } else if self.is_clearing {
+                self.way_in.take()
+            } else {
+                search.ask().map(claim)
+            };
+        let Some(query) = query else {
+            let last = claim(search.finish());
+            self.forged.claim = Claim {
+                cheat: last.cheat.filter(Cheat::serves_to_get_in),
+                ..last
+            };
             self.search = None;
             return None;
-        }
-        self.forged.claim.probes = query;
+        };
+        self.forged.claim = query;
         self.forged.queries += 1;
         Some(self.forged.claim.clone())
     }
@@ -257,11 +265,12 @@ impl Trial {
         };
         if reply.accepted {
             self.forged.query_got_in = true;
-            self.way_in.clone_from(&claim.probes);
+            self.way_in = Some(claim.clone());
         }
         if plan.is_followed {
             let query = PastQuery {
-                probe: presented(claim),
+                probe: claim.probes.capture(0),
+                cheat: claim.cheat,
                 token: claim.token,
                 rule: plan.rule,
                 reply,
@@ -269,14 +278,6 @@ impl Trial {
             self.history.push(Arc::new(query));
         }
     }
-}
-
-fn presented(claim: &Claim) -> Capture {
-    claim
-        .probes
-        .as_ref()
-        .expect("the attacker's claims hold their probes")
-        .capture(0)
 }
 
 impl Hash for Tactic {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Attacker, Tactic, Task, TaskKind};
 use crate::attack::{Access, Bench, Knowledge, Public, Target, Work};
-use crate::protocol::{Claim, RecordId};
+use crate::protocol::{Cheat, Claim, RecordId};
 use crate::scheme::{Batch, Rule};
 use crate::sim::fingerprint;
 use crate::template::Template;
@@ -80,12 +80,17 @@ impl Forgeries {
                 "`{}` must forge {attempts} probes of {geometry}",
                 tactic.name.full
             );
-            let probes = Some(Batch::captured(probes, public.scheme.setting().max_shift));
+            let cheat = tactic
+                .attack
+                .cheat(public, &probes[0])
+                .filter(Cheat::serves_to_get_in);
+            let probes = Batch::captured(probes, public.scheme.setting().max_shift);
             let forged = Forged {
                 claim: Claim {
                     record: RecordId(target.record),
                     probes,
                     token: target.token,
+                    cheat,
                 },
                 known: Arc::new(target.known()),
                 work: self.bench.work.remove(&target.record),
@@ -126,11 +131,7 @@ impl Forgeries {
             .max(attempts);
         let mut forged = self.forge(tactic, public, targets, enough);
         for Claim { record, probes, .. } in forged.iter_mut().map(|forged| &mut forged.claim) {
-            let (Some(probes), refused) =
-                (probes, self.refused.entry((label, *record)).or_default())
-            else {
-                continue;
-            };
+            let refused = self.refused.entry((label, *record)).or_default();
             let mut order: Vec<usize> = (0..enough).collect();
             order.sort_by_cached_key(|&probe| {
                 refused.contains(&fingerprint(probes.template(probe)))
@@ -186,9 +187,6 @@ impl Task for ForgeForAnyone {
             .forgeries
             .forge(&self.tactic, &public, &anyone, self.attempts)
             .remove(0);
-        Ok(forged
-            .claim
-            .probes
-            .expect("the attacker's claims hold their probes"))
+        Ok(forged.claim.probes)
     }
 }

@@ -35,6 +35,7 @@ pub(super) struct AttackerKnowledge {
     unattributed: BTreeMap<Origin, Access>,
     taps: BTreeSet<Party>,
     liars: BTreeMap<u16, Lie>,
+    runs_terminal: bool,
     /// Whether silos hold what the attacker wrote there.
     pub has_rewritten: bool,
     /// The attack that is under way, or was last.
@@ -52,6 +53,8 @@ pub enum Briefing {
         store: Access,
     },
     Tap(Party),
+    /// The terminal now sends whatever the attacker likes.
+    RunsTerminal,
     /// The silos that lie now.
     Liars(BTreeMap<u16, Lie>),
     /// The silos hold their own pieces again.
@@ -78,6 +81,7 @@ impl Task for Briefing {
             Self::Tap(party) => {
                 knowledge.taps.insert(*party);
             }
+            Self::RunsTerminal => knowledge.runs_terminal = true,
             Self::Liars(liars) => knowledge.liars.clone_from(liars),
             Self::Restored => knowledge.has_rewritten = false,
             Self::Unlearn(last) => knowledge.unlearn_after(*last),
@@ -102,6 +106,7 @@ impl AttackerKnowledge {
             unattributed: BTreeMap::new(),
             taps: BTreeSet::new(),
             liars: BTreeMap::new(),
+            runs_terminal: false,
             has_rewritten: false,
             lesson: Lesson::default(),
             targets: BTreeMap::new(),
@@ -144,14 +149,9 @@ impl AttackerKnowledge {
 
     pub fn access(&self, view: View) -> Access {
         let standing = Access {
-            tally_tapped: self.taps.contains(&Party::Tally),
-            silos_tapped: self
-                .taps
-                .iter()
-                .filter(|party| matches!(party, Party::Silo(_)))
-                .count(),
-
-            ..Access::default()
+            runs_terminal: self.runs_terminal,
+            has_ally: self.liars.values().any(|&lie| lie == Lie::Admit),
+            ..Access::of_taps(&self.taps, &self.config.scheme)
         };
         let of_records = self
             .records
@@ -196,6 +196,11 @@ impl AttackerKnowledge {
             all.probes.extend(part.probes.clone());
             all.queries.extend_from_slice(&part.queries);
             all.token = part.token.or(all.token);
+        }
+        for heard in all.probes.values_mut() {
+            heard.key = heard
+                .version
+                .and_then(|version| all.references.get(&version)?.key);
         }
         view.ignored.remove_from(&mut all);
         all

@@ -6,10 +6,10 @@ use super::Attacker;
 use super::knowledge::Origin;
 use crate::attack::{Access, Public, Reply};
 use crate::protocol::{
-    Actor, Decision, Message, RecordId, RequestId, Revealed, Ticket, Version, revealed,
+    About, Actor, Decision, Heard, Message, Party, RecordId, RequestId, Revealed, Ticket, Version,
 };
-use crate::scheme::{Custody, Overheard, Scores};
-use crate::template::Counts;
+use crate::scheme::{Exposure, Overheard, Scores};
+use crate::template::{Bits, Counts};
 
 /// How many standard deviations of luck a search's overheard counts must lead by, for the
 /// attacker to take the searcher for the record's user.
@@ -51,9 +51,22 @@ pub(super) struct OpenRequests {
 #[derive(Default)]
 struct Exchange {
     probes: Overheard,
-    counts: BTreeMap<RequestId, (Version, BTreeMap<usize, Counts>)>,
-    scores: BTreeMap<RequestId, Scores>,
+    tries: BTreeMap<RequestId, Try>,
     decision: Option<(RequestId, Decision)>,
+}
+
+/// What was heard of one request.
+#[derive(Default)]
+struct Try {
+    version: Option<Version>,
+    /// By piece.
+    counts: BTreeMap<usize, Counts>,
+    blinded: BTreeMap<usize, Counts>,
+    total: Option<Counts>,
+    scores: Option<Scores>,
+    /// For each probe, the shifts at which it passed.
+    matches: Vec<Bits>,
+    accepted: Option<Bits>,
 }
 
 impl Attacker {
@@ -72,27 +85,33 @@ impl Attacker {
                 },
             );
         }
-        let sender = if let Actor::Silo(silo) = from {
-            Some(silo)
-        } else {
-            None
-        };
-        let is_true = !self.knowledge.has_falsified(sender);
-        revealed(message, |record, fact| match fact {
-            Revealed::Fetched { .. } | Revealed::Opened { .. } if !is_true => {}
-            Revealed::Stored { version, exposure }
-            | Revealed::Fetched { version, exposure }
-            | Revealed::Opened { version, exposure } => {
-                self.knowledge
-                    .file_stored(origin, record, version, exposure);
-            }
-            fact => {
-                if let Some(Traffic { ticket, .. }) =
-                    traffic.filter(|traffic| traffic.by != Presenter::Forger)
-                {
-                    let claims = self.requests.heard.entry(ticket).or_default();
-                    claims.entry(record).or_default().add(fact);
+        let is_true = !self
+            .knowledge
+            .has_falsified(from.party().and_then(Party::silo));
+        self.config.scheme.overhear(message, |about, fact| {
+            let exposure = match fact {
+                Heard::Opened(_) | Heard::Revealed(Revealed::Piece(..)) if !is_true => return,
+                Heard::Stored(exposure) | Heard::Opened(exposure) => exposure,
+                Heard::Revealed(Revealed::Piece(number, piece)) => {
+                    Exposure::of_piece(number, piece)
                 }
+                Heard::Revealed(Revealed::Positions(piece, positions)) => Exposure {
+                    layout: [(piece, positions.clone())].into(),
+                    ..Exposure::default()
+                },
+                fact => {
+                    if let Some(Traffic { ticket, .. }) =
+                        traffic.filter(|traffic| traffic.by != Presenter::Forger)
+                    {
+                        let claims = self.requests.heard.entry(ticket).or_default();
+                        claims.entry(about.record).or_default().add(about, fact);
+                    }
+                    return;
+                }
+            };
+            if let Some(version) = about.version {
+                self.knowledge
+                    .file_stored(origin, about.record, version, exposure);
             }
         });
     }
@@ -111,7 +130,7 @@ impl Attacker {
                 self.knowledge.file_probes(record, ticket, exchange.probes);
                 continue;
             }
-            let matching = exchange.matching(by, self.config.scheme.terms().blind);
+            let matching = exchange.matching(by);
             if by == Presenter::Searcher {
                 self.knowledge.note(
                     Origin::Observed,
@@ -134,77 +153,71 @@ impl OpenRequests {
     pub fn take_reply(&mut self, record: RecordId, public: &Public) -> Option<Reply> {
         let Exchange {
             probes,
-            mut counts,
-            scores,
+            mut tries,
             decision,
         } = self.own.remove(&record)?;
         let (request, decision) = decision?;
         if decision.accepted.is_empty() {
             return Some(Reply::default());
         }
-        let (version, counts) = counts.remove(&request).unzip();
-        let (counts, terms) = (counts.unwrap_or_default(), public.scheme.terms());
-        let all: Vec<_> = counts
-            .iter()
-            .map(|(&piece, counts)| (piece, counts))
-            .collect();
-        let total =
-            (all.len() == terms.silos).then(|| public.scheme.total(&all, &Custody::default()));
-        let scores = scores.get(&request).or(decision.scores.as_ref());
+        let heard = tries.remove(&request).unwrap_or_default();
+        let total_of = |counts: &BTreeMap<usize, Counts>| {
+            public.scheme.total(&Vec::from_iter(counts.values()))
+        };
+        // A total that leaves pieces out is none.
+        let total = if heard.counts.is_empty() {
+            heard.total.or_else(|| total_of(&heard.blinded))
+        } else {
+            total_of(&heard.counts)
+        };
         Some(Reply {
-            version: version.or(probes.version),
+            version: heard.version.or(probes.version),
             accepted: decision.accepted.get(0),
-            score: scores.map(|scores| scores.under(public.rule.metric)[0]),
-            total: total.flatten(),
-            counts: if terms.blind { BTreeMap::new() } else { counts },
+            score: heard
+                .scores
+                .or(decision.scores)
+                .map(|scores| scores.under(public.rule.metric)[0]),
+            total,
+            counts: heard.counts,
+            matches: heard.matches.into_iter().next(),
         })
     }
 }
 
 impl Exchange {
-    fn add(&mut self, fact: Revealed) {
-        let heard = &mut self.probes;
+    fn add(
+        &mut self,
+        About {
+            version, request, ..
+        }: About,
+        fact: Heard,
+    ) {
+        let (probes, request) = (&mut self.probes, request.unwrap_or_default());
+        let heard = self.tries.entry(request).or_default();
+        (probes.version, heard.version) = (version.or(probes.version), version.or(heard.version));
         match fact {
-            Revealed::Captured { probes, token } => {
-                (heard.captured, heard.token) = (Some(probes.clone()), token.or(heard.token));
+            Heard::Captured(batch) => probes.captured = Some(batch.clone()),
+            Heard::Token(token) => probes.token = Some(token),
+            Heard::Total(counts) => heard.total = Some(counts.clone()),
+            Heard::Decided(decision) => self.decision = Some((request, decision.clone())),
+            Heard::Revealed(Revealed::Probes(batch)) => probes.prepared = Some(batch.clone()),
+            Heard::Revealed(Revealed::PartOfProbes(piece, part)) => {
+                probes.parts.entry(request).or_default().insert(piece, part);
             }
-            Revealed::Prepared { probes, token } => {
-                (heard.prepared, heard.token) = (Some(probes.clone()), token.or(heard.token));
+            Heard::Revealed(Revealed::Counts(piece, counts)) => {
+                heard.counts.insert(piece, counts.clone());
             }
-            Revealed::Queried {
-                request,
-                version,
-                piece,
-                query,
-            } => {
-                heard.version = Some(version);
-                if query.has_probes() {
-                    heard
-                        .queries
-                        .entry(request)
-                        .or_default()
-                        .insert(piece, query.clone());
-                }
+            Heard::Revealed(Revealed::BlindedCounts(piece, counts)) => {
+                heard.blinded.insert(piece, counts.clone());
             }
-            Revealed::Counted {
-                request,
-                version,
-                piece,
-                counts,
-            } => {
-                let (_, by_piece) = self
-                    .counts
-                    .entry(request)
-                    .or_insert((version, BTreeMap::new()));
-                by_piece.insert(piece, counts.clone());
+            Heard::Revealed(Revealed::Matches(matches)) => heard.matches = matches.into(),
+            Heard::Revealed(Revealed::Accepted(accepted)) => {
+                heard.accepted = Some(accepted.clone())
             }
-            Revealed::Scored { request, scores } => {
-                self.scores.insert(request, scores.clone());
-            }
-            Revealed::Decided { request, decision } => {
-                self.decision = Some((request, decision.clone()))
-            }
-            Revealed::Stored { .. } | Revealed::Fetched { .. } | Revealed::Opened { .. } => {}
+            Heard::Revealed(Revealed::Scores(scores)) => heard.scores = Some(scores.clone()),
+            Heard::Stored(_)
+            | Heard::Opened(_)
+            | Heard::Revealed(Revealed::Piece(..) | Revealed::Positions(..)) => {}
         }
     }
 
@@ -212,20 +225,28 @@ impl Exchange {
         let Overheard {
             captured,
             prepared,
-            queries,
+            parts,
             ..
         } = &self.probes;
-        captured.is_some() || prepared.is_some() || !queries.is_empty()
+        captured.is_some() || prepared.is_some() || !parts.is_empty()
     }
 
     /// Those of other people's probes that the attacker can tell to match this record.
-    fn matching(&self, by: Presenter, is_blinded: bool) -> Vec<usize> {
-        if let Some((_, decision)) = &self.decision {
-            return decision.accepted.indices().collect();
+    fn matching(&self, by: Presenter) -> Vec<usize> {
+        let decided = self
+            .decision
+            .as_ref()
+            .map(|(_, decision)| &decision.accepted);
+        if let Some(accepted) = decided.or_else(|| {
+            self.tries
+                .values()
+                .rev()
+                .find_map(|heard| heard.accepted.as_ref())
+        }) {
+            return accepted.indices().collect();
         }
-        let last_try = self.counts.values().next_back();
-        let Some((_, counts)) = last_try.filter(|_| by == Presenter::Searcher && !is_blinded)
-        else {
+        let last_try = self.tries.values().rfind(|heard| !heard.counts.is_empty());
+        let Some(Try { counts, .. }) = last_try.filter(|_| by == Presenter::Searcher) else {
             return Vec::new();
         };
         let counts = Counts::sum(&counts.values().collect::<Vec<_>>());

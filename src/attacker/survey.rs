@@ -29,6 +29,8 @@ pub struct Holdings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Footing {
     stores: bool,
+    /// Whether any bit of the eye can be read.
+    pub has_clue: bool,
     several_enrolments: bool,
     token: bool,
     logins: bool,
@@ -69,6 +71,7 @@ impl Footing {
         let mut logins = knowledge.probes.values();
         Self {
             stores: access.stores,
+            has_clue: !target.clues.is_empty(),
             several_enrolments: enrolments.count() > 1,
             token: access.tokens,
             logins: !knowledge.probes.is_empty(),
@@ -78,15 +81,18 @@ impl Footing {
         }
     }
 
-    /// What is left of `access` for these records: only the taps, if nothing is known of them.
+    /// What is left of `access` for these records: only the taps and accomplices, if nothing is known of them.
     pub fn within(self, access: Access) -> Access {
         if self != Self::default() {
             return access;
         }
         Access {
-            tally_tapped: access.tally_tapped,
-            silos_tapped: access.silos_tapped,
-            ..Access::default()
+            stores: false,
+            tokens: false,
+            probes: false,
+            enrolments: false,
+            traffic: false,
+            ..access
         }
     }
 
@@ -101,9 +107,12 @@ impl Footing {
             (Ignored::EarlierAttacks, self.queries),
             (
                 Ignored::Logins,
-                self.logins && (self.stores || self.queries),
+                self.has_clue && self.logins && (self.stores || self.queries),
             ),
-            (Ignored::Stores, self.stores && (self.logins || self.way_in)),
+            (
+                Ignored::Stores,
+                self.has_clue && self.stores && (self.logins || self.way_in),
+            ),
             (Ignored::OlderEnrolments, self.several_enrolments),
             (Ignored::NewestEnrolment, self.several_enrolments),
         ];
@@ -117,6 +126,7 @@ impl Footing {
         let kinds = |of: Self| {
             [
                 of.stores,
+                of.has_clue,
                 of.several_enrolments,
                 of.token,
                 of.logins,

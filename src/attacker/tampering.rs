@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::knowledge::View;
 use super::{Attacker, Task, TaskKind};
 use crate::attack::Tampering;
-use crate::protocol::{Claim, RecordId, Write};
+use crate::protocol::{Claim, Party, RecordId, Write};
 use crate::random::stream;
 use crate::scheme::{Batch, Occasion, Secret};
 use crate::sim::Micros;
@@ -25,8 +25,8 @@ pub struct Rewritten {
     pub writes: BTreeMap<u16, Vec<Write>>,
     /// By silo, what was there before.
     pub originals: BTreeMap<u16, Vec<Write>>,
-    /// The records that are changed, each with the attacker's own probe if it is the one to log in.
-    pub claims: BTreeMap<RecordId, Claim>,
+    /// The records that are changed, each with the attacker's own claim if it is the one to log in.
+    pub claims: BTreeMap<RecordId, Option<Claim>>,
 }
 
 /// Asks for the newest of the tally's keys to a record that the attacker has.
@@ -77,7 +77,7 @@ impl Task for Rewrite {
             };
             let (template, own) = self.how.apply(scheme, victim, donor, occasion, random);
             for (number, piece) in scheme.refill(&victim.pieces, &template, random) {
-                let holders = scheme.holders(number).map(|silo| silo as u16);
+                let holders = scheme.holders(number).into_iter().filter_map(Party::silo);
                 for silo in holders.filter(|silo| self.silos.contains(silo)) {
                     let original = victim.pieces[&number].clone();
                     rewritten.writes.entry(silo).or_default().push((
@@ -93,15 +93,14 @@ impl Task for Rewrite {
                         .push((record, version, number, original));
                 }
             }
-            let probes = own.map(|own| Batch::captured([own], scheme.setting().max_shift));
-            rewritten.claims.insert(
-                record,
-                Claim {
+            let claim = |own| {
+                Claim::new(
                     record,
-                    probes,
+                    Batch::captured([own], scheme.setting().max_shift),
                     token,
-                },
-            );
+                )
+            };
+            rewritten.claims.insert(record, own.map(claim));
         }
         rewritten
     }

@@ -6,6 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tracing_subscriber::EnvFilter;
 
 use crate::attack::Registry;
+use crate::protocol::Name;
 use crate::scenario::{Actor, Options, Progress, TraceFilter};
 
 #[derive(clap::Args)]
@@ -97,7 +98,7 @@ pub fn progress() -> Progress {
 }
 
 fn actor(name: &str) -> Result<Actor, String> {
-    let name = name.to_lowercase();
+    let (written, name) = (name, name.to_lowercase());
     let silo = name
         .strip_prefix("silo")
         .and_then(|number| number.trim_matches(['(', ')', ' ']).parse().ok())
@@ -112,7 +113,9 @@ fn actor(name: &str) -> Result<Actor, String> {
     let named = silo.or(others
         .into_iter()
         .find(|actor| actor.to_string().to_lowercase() == name));
-    named.ok_or_else(|| {
-        "the actors are Authority, Tally, Terminal, Attacker, World and Silo(N)".into()
-    })
+    let own = written
+        .chars()
+        .all(char::is_alphabetic)
+        .then(|| Actor::Named(Name::kept(written)));
+    named.or(own).ok_or_else(|| "the actors are Authority, Tally, Terminal, Attacker, World, Silo(N), and a protocol's own, such as KeyHolder".into())
 }

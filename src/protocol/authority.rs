@@ -1,15 +1,17 @@
-//! The enrolment authority. It keeps nothing once the pieces are stored.
+//! The enrolment authority. It keeps nothing once the holdings are stored.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Actor, ActorConfig, Entry, Issue, Message, Phase, RecordId, Subject, Version};
+use super::{
+    Actor, ActorConfig, Holding, Issue, Message, Party, Phase, RecordId, Subject, Version,
+};
 use crate::random::stream;
-use crate::scheme::{Cutter, Layout};
+
 use crate::sim::{Micros, Outbox, Role};
 
 /// Turns captures into records, in three phases.
-pub struct Authority {
+pub(super) struct Authority {
     config: ActorConfig,
     jobs: BTreeMap<Version, Job>,
 }
@@ -19,7 +21,7 @@ struct Job {
     /// What each actor that has not yet finished this phase must be told.
     unanswered: BTreeMap<Actor, Message>,
     /// What the tally will be told.
-    entries: Arc<[(RecordId, Option<Entry>)]>,
+    for_tally: Arc<[(RecordId, Option<Holding>)]>,
     tries: u32,
     deadline: Micros,
 }
@@ -34,9 +36,8 @@ impl Authority {
 
     fn begin(&mut self, version: Version, subjects: &[Subject], out: &mut Outbox<Message>) {
         let scheme = &self.config.scheme;
-        let terms = scheme.terms();
-        let mut pieces = vec![Vec::new(); terms.silos];
-        let (mut issues, mut entries, mut layouts) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut issues, mut for_tally) = (Vec::new(), Vec::new());
+        let mut for_others = BTreeMap::<Party, Vec<_>>::new();
         for &Subject {
             record,
             generation,
@@ -44,7 +45,7 @@ impl Authority {
         } in subjects
         {
             if captures.is_empty() {
-                entries.push((record, None));
+                for_tally.push((record, None));
                 continue;
             }
             let random = &mut stream(
@@ -52,37 +53,18 @@ impl Authority {
                 "enrolment",
                 &[record.into(), generation.into()],
             );
-            let made = scheme.enrol(captures, record.0, out.now(), random);
-            let bytes =
-                made.pieces.iter().map(|piece| piece.bytes()).sum::<u64>() * terms.replicas as u64;
-            for (number, piece) in made.pieces.into_iter().enumerate() {
-                scheme
-                    .holders(number)
-                    .for_each(|silo| pieces[silo].push((record, number, piece.clone())));
-            }
-            let cuts = terms.cutter == Cutter::Tally && !terms.joins;
-            let layout = if cuts {
-                made.layout.clone()
-            } else {
-                Layout::default()
-            };
-            let (token, key) = (made.token, made.custody.key);
+            let enrolment = scheme.enrol(captures, record.0, out.now(), random);
+            let mut holdings = scheme.holdings(&enrolment, random);
+            let pieces = holdings.values().flat_map(|holding| &holding.pieces);
             issues.push(Issue {
                 record,
-                token,
-                key,
-                reference: made.reference,
-                stored: made.stored,
-                bytes,
+                enrolment,
+                bytes: pieces.map(|(_, piece)| piece.bytes).sum(),
             });
-            entries.push((
-                record,
-                Some(Entry {
-                    layout,
-                    custody: made.custody,
-                }),
-            ));
-            layouts.push((record, made.layout));
+            for_tally.push((record, holdings.remove(&Party::Tally)));
+            for (party, holding) in holdings {
+                for_others.entry(party).or_default().push((record, holding));
+            }
         }
         out.hand(
             Actor::World,
@@ -91,34 +73,22 @@ impl Authority {
                 records: issues.into(),
             },
         );
-
-        let stores = (0..).zip(pieces).filter(|(_, pieces)| !pieces.is_empty());
-        let mut unanswered: BTreeMap<_, _> = stores
-            .map(|(silo, pieces)| {
-                (
-                    Actor::Silo(silo),
-                    Message::Store {
-                        version,
-                        pieces: pieces.into(),
-                    },
-                )
-            })
-            .collect();
-        if terms.cutter == Cutter::Terminal && !layouts.is_empty() {
-            unanswered.insert(
-                Actor::Terminal,
-                Message::Equip {
+        let store = |(party, holdings): (Party, Vec<_>)| {
+            (
+                party.into(),
+                Message::Store {
                     version,
-                    layouts: layouts.into(),
+                    holdings: holdings.into(),
                 },
-            );
-        }
+            )
+        };
+        let unanswered = for_others.into_iter().map(store).collect();
         self.jobs.insert(
             version,
             Job {
                 phase: Phase::Store,
                 unanswered,
-                entries: entries.into(),
+                for_tally: for_tally.into(),
                 tries: 0,
                 deadline: 0,
             },
@@ -163,30 +133,26 @@ impl Job {
                 Actor::Tally,
                 Message::Commit {
                     version,
-                    entries: self.entries.clone(),
+                    holdings: self.for_tally.clone(),
                 },
             );
             return;
         }
         self.phase = Phase::Retire;
-        let records: Arc<[RecordId]> = std::mem::take(&mut self.entries)
+        let records: Arc<[RecordId]> = std::mem::take(&mut self.for_tally)
             .iter()
             .map(|(record, _)| *record)
             .collect();
-        let terms = config.scheme.terms();
-        let terminal = (terms.cutter == Cutter::Terminal).then_some(Actor::Terminal);
-        let holders = (0..terms.silos as u16).map(Actor::Silo).chain(terminal);
-        self.unanswered = holders
-            .map(|actor| {
-                (
-                    actor,
-                    Message::Retire {
-                        version,
-                        records: records.clone(),
-                    },
-                )
-            })
-            .collect();
+        let retire = |party: Party| {
+            (
+                party.into(),
+                Message::Retire {
+                    version,
+                    records: records.clone(),
+                },
+            )
+        };
+        self.unanswered = config.scheme.keepers().map(retire).collect();
     }
 }
 
@@ -194,6 +160,13 @@ impl Role<Message> for Authority {
     fn handle(&mut self, from: Actor, message: Message, out: &mut Outbox<Message>) {
         match message {
             Message::Enrol { ticket, subjects } => self.begin(ticket, &subjects, out),
+            Message::Breach { ticket, .. } => out.hand(
+                from,
+                Message::Loot {
+                    ticket,
+                    loot: Arc::default(),
+                },
+            ),
             Message::Done { version, phase } => {
                 let Some(job) = self.jobs.get_mut(&version).filter(|job| job.phase == phase) else {
                     return;
@@ -224,14 +197,15 @@ impl Role<Message> for Authority {
 mod tests {
     use super::*;
     use crate::population::{Population, Synthetic};
-    use crate::scheme::Whole;
+    use crate::protocol::ProtocolDesign;
+    use crate::protocol::counting::Whole;
     use crate::sim::{Envelope, Log, Route, Scheduler, block_on};
+    use crate::transform::tests::pipeline;
 
     #[test]
     fn it_forgets_captures_and_pieces_once_they_are_stored() {
         let population = Population::synthetic(&Synthetic::default(), 0);
-        let scheme =
-            Arc::new(crate::scheme::tests::assemble(&Whole {}, population.geometry(), 8).unwrap());
+        let scheme = Arc::new(Whole {}.build(pipeline(population.geometry(), 8)).unwrap());
         let subjects: Arc<[Subject]> = [Subject {
             record: RecordId(0),
             generation: 0,
@@ -270,8 +244,8 @@ mod tests {
                 .await
                 .unwrap()
             {
-                if let Message::Store { pieces: sent, .. } = sent.message {
-                    pieces.push(Arc::downgrade(&sent[0].2));
+                if let Message::Store { holdings, .. } = sent.message {
+                    pieces.push(Arc::downgrade(&holdings[0].1.pieces[0].1));
                 }
             }
             assert_eq!(

@@ -1,58 +1,74 @@
-//! Only what a scheme declares may travel.
+//! Only what a protocol declares may travel, and what that weighs.
 
-use super::Actor::{Authority, Silo, Tally, Terminal};
-use super::{Actor, Message};
-use crate::scheme::{Answer, Cutter, Disclosure, Scheme};
+use super::Party::{Authority, Tally, Terminal};
+use super::{Holding, Message, Party, Prepared, Scheme, Size};
+use crate::transform::{Disclosure, Secret, Standing};
 
-/// Whether the scheme lets this message cross the network between these two.
-pub fn is_declared(scheme: &Scheme, from: Actor, to: Actor, message: &Message) -> bool {
-    let terms = scheme.terms();
-    let (tally_cuts, terminal_cuts) = (
-        terms.cutter == Cutter::Tally,
-        terms.cutter == Cutter::Terminal,
-    );
-    let holds = |silo: u16, piece: usize| {
-        scheme
-            .holders(piece)
-            .any(|holder| holder == usize::from(silo))
-    };
-    match (from, to, message) {
-        (Authority, Silo(silo), Message::Store { pieces, .. }) => {
-            pieces.iter().all(|&(_, piece, _)| holds(silo, piece))
-        }
-        (Authority, Terminal, Message::Equip { .. }) | (Tally, Terminal, Message::Cut { .. }) => {
-            terminal_cuts
-        }
-        (Authority, Tally, Message::Commit { entries, .. }) => {
-            tally_cuts
-                || entries
+impl Scheme {
+    /// Whether a message may cross the network between these two.
+    pub(crate) fn declares(&self, from: Party, to: Party, message: &Message) -> bool {
+        let is_own = |holding: &Holding| {
+            holding
+                .pieces
+                .iter()
+                .all(|&(piece, _)| self.holders(piece).contains(&to))
+        };
+        match (from, to, message) {
+            (_, _, Message::Round(round)) => self.protocol.may_travel(from, to, &round.body),
+            (Authority, _, Message::Store { holdings, .. }) => {
+                self.keepers().any(|keeper| keeper == to)
+                    && holdings.iter().all(|(_, holding)| is_own(holding))
+            }
+            (Authority, Tally, Message::Commit { holdings, .. }) => {
+                holdings.iter().flat_map(|(_, holding)| holding).all(is_own)
+            }
+            (Authority, _, Message::Retire { .. })
+            | (_, Authority, Message::Done { .. })
+            | (Tally, _, Message::Remind(_)) => true,
+            (Terminal, Tally, Message::Verify { claims, .. }) => {
+                let parts = |claim: &Prepared| {
+                    [
+                        claim.probes.is_some(),
+                        claim.token.is_some(),
+                        claim.standings.is_some(),
+                    ]
+                };
+                claims
                     .iter()
-                    .filter_map(|(_, entry)| entry.as_ref())
-                    .all(|entry| entry.layout.is_empty())
+                    .all(|claim| parts(claim) == parts(&self.for_tally(claim)))
+            }
+            (Tally, Terminal, Message::Verdict { decisions, .. }) => {
+                let mut decisions = decisions.iter().flat_map(|decisions| decisions.iter());
+                self.setting().defences.reply == Disclosure::Score
+                    || decisions.all(|decision| decision.scores.is_none())
+            }
+            _ => false,
         }
-        (Authority, Silo(_) | Terminal, Message::Retire { .. })
-        | (_, Authority, Message::Done { .. }) => true,
-        (Terminal, Tally, Message::Verify { claims, .. }) => claims.iter().all(|claim| {
-            (tally_cuts || claim.probes.is_none())
-                && (scheme.sends_token() || claim.token.is_none())
-        }),
-        (Tally, Silo(silo), Message::Query { piece, .. }) => tally_cuts && holds(silo, *piece),
-        (Terminal, Silo(silo), Message::Query { piece, .. }) => {
-            terminal_cuts && holds(silo, *piece)
+    }
+
+    /// The size of a message of a verification.
+    pub(crate) fn size(&self, message: &Message) -> Size {
+        match message {
+            Message::Round(round) => self.protocol.size(&round.body),
+            Message::Verify { claims, .. } => {
+                Size::of_bytes(claims.iter().map(Prepared::bytes).sum())
+            }
+            _ => Size::default(),
         }
-        (Silo(_), Tally, Message::Answer { answers, .. }) => {
-            terms.joins
-                || !answers
-                    .iter()
-                    .any(|(.., answer)| matches!(answer, Some(Answer::Piece(_))))
-        }
-        (Tally, Terminal, Message::Verdict { decisions, .. }) => {
-            scheme.setting().defences.reply == Disclosure::Score
-                || decisions
-                    .iter()
-                    .flat_map(|decisions| decisions.iter())
-                    .all(|decision| decision.scores.is_none())
-        }
-        _ => false,
+    }
+}
+
+impl Prepared {
+    /// Its size as it is, with a token for each probe.
+    pub fn bytes(&self) -> u64 {
+        let token = self.token.map_or(0, |_| Secret::BYTES);
+        let probes = self.probes.as_ref().map_or(0, |probes| {
+            probes.bytes(probes.geometry().bits()) + token * probes.len() as u64
+        });
+        probes
+            + self
+                .standings
+                .as_ref()
+                .map_or(0, |standings| standings.len() as u64 * Standing::BYTES)
     }
 }

@@ -1,15 +1,11 @@
-//! What a dishonest silo sends in place of the truth.
-
-use std::sync::Arc;
+//! How parties that the attacker runs depart from the protocol.
 
 use serde::{Deserialize, Serialize};
 
-use super::{ActorConfig, RecordId};
-use crate::scheme::{Answer, Occasion, Piece, Scheme, Secret};
+use crate::template::{Capture, Count};
+use crate::transform::Secret;
 
-use crate::template::{Capture, Count, Counts};
-
-/// What a dishonest silo wants. It knows the tally's checks, and stays within them.
+/// What a dishonest silo wants. It knows the checks, and stays within them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Lie {
     /// To let anyone in.
@@ -21,83 +17,74 @@ pub enum Lie {
 /// A silo's orders to lie.
 #[derive(Clone, Copy, Debug, Hash)]
 pub struct Liar {
+    /// What for.
     pub wants: Lie,
     /// How many silos tell this lie, this one included.
     pub among: u32,
 }
 
-/// What an intruder has told the lying silos.
+/// What an attack has its own parties do with one of its claims.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cheat {
+    /// A breached terminal skips the distortion, and sends numbers by which each valid bit counts so many times.
+    Weigh(u32),
+    /// A lying silo adds the first count to the true one at shift 0, and the second at every other shift.
+    Add([Count; 2]),
+}
+
+/// How a silo falsifies the counts of one claim.
+#[derive(Clone, Copy, Debug)]
+pub enum Falsehood {
+    /// In the same way for everyone.
+    Blanket(Liar),
+    /// As its accomplice asked in [`Cheat::Add`].
+    Offsets([Count; 2]),
+}
+
+/// What an intruder has told a lying silo.
 #[derive(Debug, Hash)]
-pub struct Accomplice {
+pub(crate) struct Accomplice {
     /// What it is about to present, and with which token.
     pub capture: Capture,
     pub token: Option<Secret>,
     /// The tally's key, if that has leaked.
     pub key: Option<Secret>,
+    /// What to add to the counts, in place of letting it in.
+    pub offsets: Option<[Count; 2]>,
 }
 
-/// The piece that a silo is asked about.
-pub(super) struct Asked<'a> {
-    pub record: RecordId,
-    pub number: usize,
-    pub piece: &'a Arc<Piece>,
-    pub accomplice: Option<&'a Accomplice>,
+impl Cheat {
+    /// Whether it goes with a probe that is to pass. Otherwise it serves only queries.
+    pub(crate) fn serves_to_get_in(&self) -> bool {
+        matches!(self, Self::Weigh(_))
+    }
 }
 
-impl Liar {
-    pub(super) fn falsify(self, truth: Answer, asked: Asked, config: &ActorConfig) -> Answer {
-        let Asked {
-            record,
-            number,
-            piece,
-            accomplice,
-        } = asked;
-        let (scheme, seed) = (&config.scheme, config.seed);
-        match (truth, self.wants) {
-            (Answer::Counts(counts), _) => Answer::Counts(self.counts(&counts, piece, scheme)),
-            (truth @ Answer::Piece(_), Lie::Admit) => accomplice.map_or(truth, |accomplice| {
-                let occasion = Occasion {
-                    record: record.0,
-                    // A watermark holds the time, and the liars are not all asked at once.
-                    now: 0,
-                    token: accomplice.token,
-                    key: accomplice.key,
-                };
-                Answer::Piece(scheme.planted_piece(
-                    number,
-                    piece,
-                    &accomplice.capture,
-                    occasion,
-                    seed,
-                ))
-            }),
-            (Answer::Piece(_), Lie::LockOut) => {
-                Answer::Piece(scheme.spoiled_piece(number, piece, record.0, seed))
+impl Falsehood {
+    /// What a silo whose count is taken at its word puts in place of the truth. It can't be caught
+    /// if it claims no more than `most` bits.
+    pub fn in_the_open(self, truth: Count, alignment: usize, most: u32) -> Count {
+        match self {
+            Self::Blanket(Liar {
+                wants: Lie::Admit, ..
+            }) => Count {
+                differing: 0,
+                valid: most,
+            },
+            Self::Blanket(Liar {
+                wants: Lie::LockOut,
+                ..
+            }) => Count {
+                differing: most,
+                valid: most,
+            },
+            Self::Offsets(offsets) => {
+                let Count { differing, valid } = offsets[alignment.min(1)];
+                Count {
+                    differing: truth.differing.wrapping_add(differing),
+                    valid: truth.valid.wrapping_add(valid),
+                }
             }
         }
-    }
-
-    fn counts(self, counts: &Counts, piece: &Piece, scheme: &Scheme) -> Counts {
-        let bits = scheme.compared().bits() as u32;
-        let checked = scheme.setting().defences.check_counts;
-        let visible_size = piece.size().filter(|_| !scheme.terms().blind);
-        // Where only the sum is seen, the liars share out a change that leaves it plausible.
-        let part = |change: u32| change / self.among;
-        let falsified = |Count { differing, valid }| {
-            let (differing, valid) = match (visible_size, self.wants) {
-                (None, Lie::Admit) if checked => (differing.wrapping_sub(part(bits / 6)), valid),
-                (None, Lie::LockOut) if checked => (differing.wrapping_add(part(bits / 3)), valid),
-                (None, Lie::Admit) => (differing, valid.wrapping_add(part(bits))),
-                (None, Lie::LockOut) => (differing.wrapping_add(part(2 * bits)), valid),
-                (Some(size), wants) => {
-                    let valid = if checked { size } else { 2 * bits };
-                    (if wants == Lie::Admit { 0 } else { valid }, valid)
-                }
-            };
-            Count { differing, valid }
-        };
-        Counts::from_fn(counts.probes(), counts.alignments(), |probe, at| {
-            falsified(counts.get(probe, at))
-        })
     }
 }

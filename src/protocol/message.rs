@@ -1,20 +1,22 @@
-//! Everything that the parties say to each other, and hear from outside.
+//! What the parties of every protocol say to each other, and hear from outside.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Accomplice, Actor, Liar, RecordId, RequestId, Ticket, Version};
-use crate::scheme::{
-    Answer, Batch, Custody, Damage, Exposure, Layout, Piece, Query, Rule, Scores, Secret, Standing,
+use super::{
+    Accomplice, Actor, Cheat, Exposure, Holding, Liar, Name, Opaque, Piece, RecordId, RequestId,
+    Ticket, Version,
 };
-use crate::sim::Protocol;
-use crate::template::{Bits, Capture, Template};
+use crate::sim::{Protocol, fingerprint};
+use crate::template::{Bits, Capture, Counts, Template};
+use crate::transform::{Batch, Damage, Enrolment, Rule, Scores, Secret, Standing};
 
 /// Messages carry batches, so that speed needs no path round the actors.
 #[derive(Clone, Debug, Hash, strum::EnumDiscriminants)]
-#[strum_discriminants(name(MessageKind), derive(Serialize, Deserialize))]
-pub enum Message {
+#[strum_discriminants(name(MessageKind), derive(Serialize, Deserialize), vis(pub(crate)))]
+pub(crate) enum Message {
     /// World to authority. The ticket is also the new version.
     Enrol {
         ticket: Ticket,
@@ -25,22 +27,19 @@ pub enum Message {
         version: Version,
         records: Arc<[Issue]>,
     },
-    /// Authority to silo.
+    /// Authority to any party but the tally.
     Store {
         version: Version,
-        pieces: Arc<[(RecordId, usize, Arc<Piece>)]>,
+        holdings: Arc<[(RecordId, Holding)]>,
     },
-    /// Authority to terminal, if the terminal cuts up probes.
-    Equip {
-        version: Version,
-        layouts: Arc<[(RecordId, Layout)]>,
-    },
-    /// Authority to tally. A record with no entry is revoked.
+    /// A party's own timer: that version is now durable.
+    Written(Version),
+    /// Authority to tally. A record with no holding is revoked.
     Commit {
         version: Version,
-        entries: Arc<[(RecordId, Option<Entry>)]>,
+        holdings: Arc<[(RecordId, Option<Holding>)]>,
     },
-    /// Authority to silo or terminal: delete what is older than this version.
+    /// Authority to any party but the tally: delete what is older than this version.
     Retire {
         version: Version,
         records: Arc<[RecordId]>,
@@ -61,31 +60,33 @@ pub enum Message {
         request: RequestId,
         ticket: Ticket,
         series: Series,
-        claims: Arc<[Claim]>,
-        standings: Standings,
+        claims: Arc<[Prepared]>,
     },
-    /// Tally to terminal: cut up the probes for these versions, and ask these silos for these pieces.
-    Cut {
-        request: RequestId,
-        versions: Arc<[Option<Version>]>,
-        wanted: Vec<(u16, usize)>,
-    },
-    /// Tally or terminal to silo.
-    Query {
-        request: RequestId,
-        piece: usize,
-        asks: Arc<[(RecordId, Version, Query)]>,
-    },
-    /// Silo to tally. An answer is `None` if the silo lacks that version.
-    Answer {
-        request: RequestId,
-        piece: usize,
-        answers: Answers,
-    },
-    /// Tally to world: what the tally has just had before it. Only a tap on the tally also sees it.
+    /// One of the protocol's own messages.
+    Round(Round),
+    /// Tally to any party: send your messages of this request again.
+    Remind(RequestId),
+    /// Any party to world: what it has just scored. Only a tap on that party also sees it.
     Scored {
+        request: Arc<Request>,
+        scorings: Arc<[Scoring]>,
+    },
+    /// Any party to world, where nobody scores: one piece's part of each claim's counts.
+    Observed {
         request: RequestId,
-        findings: Arc<[Finding]>,
+        piece: usize,
+        counts: Arc<[Counts]>,
+    },
+    /// Any party to world: it was asked about a version that it doesn't have.
+    Missing {
+        request: RequestId,
+        record: RecordId,
+        version: Version,
+    },
+    /// Tally to world.
+    Concluded {
+        request: RequestId,
+        conclusion: Arc<Conclusion>,
     },
     /// Tally to terminal. `None` is no decision.
     Verdict {
@@ -108,7 +109,7 @@ pub enum Message {
         record: RecordId,
         accomplice: Option<Arc<Accomplice>>,
     },
-    /// World to silo, tally or terminal: give up what you store on these records.
+    /// World to any party: give up what you store on these records.
     Breach {
         ticket: Ticket,
         records: Vec<RecordId>,
@@ -121,22 +122,16 @@ pub enum Message {
     Timeout(u64),
 }
 
-/// A silo's answer to each claim.
-pub type Answers = Arc<[(RecordId, Version, Option<Answer>)]>;
-
 /// What a party stored of one version of one record.
-pub type Leaked = (RecordId, Version, Exposure);
+pub(crate) type Leaked = (RecordId, Version, Exposure);
 
 /// A piece, with its record, version and number.
-pub type Write = (RecordId, Version, usize, Arc<Piece>);
-
-/// For each claim, what the cohort makes of each probe. Empty if there is no cohort.
-pub type Standings = Vec<Arc<[Standing]>>;
+pub(crate) type Write = (RecordId, Version, usize, Arc<Piece>);
 
 /// The three phases of an enrolment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Phase {
-    /// The new pieces are written beside the old.
+pub(crate) enum Phase {
+    /// The new holdings are written beside the old.
     Store,
     /// The tally switches to them.
     Commit,
@@ -146,7 +141,7 @@ pub enum Phase {
 
 /// Someone to enrol.
 #[derive(Clone, Debug, Hash)]
-pub struct Subject {
+pub(crate) struct Subject {
     pub record: RecordId,
     /// How often the record has been replaced.
     pub generation: u32,
@@ -156,27 +151,16 @@ pub struct Subject {
 
 /// One enrolment, as the user and the checkers know it.
 #[derive(Clone, Debug, Hash)]
-pub struct Issue {
+pub(crate) struct Issue {
     pub record: RecordId,
-    pub token: Option<Secret>,
-    pub key: Option<Secret>,
-    pub reference: Template,
-    pub stored: Template,
-    /// What all the silos together hold.
+    pub enrolment: Enrolment,
+    /// The pieces of all parties together.
     pub bytes: u64,
-}
-
-/// What the tally keeps for one record.
-#[derive(Clone, Debug, Hash)]
-pub struct Entry {
-    /// Empty, unless the tally cuts up probes.
-    pub layout: Layout,
-    pub custody: Custody,
 }
 
 /// The trials whose failures add up to a lockout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Series {
+pub(crate) enum Series {
     /// A user's own logins in one step.
     Genuine(u64),
     /// Strangers, each of whom tries once.
@@ -187,33 +171,109 @@ pub enum Series {
 
 /// Some probes that claim to be one record.
 #[derive(Clone, Debug, Hash)]
-pub struct Claim {
+pub(crate) struct Claim {
     pub record: RecordId,
-    /// Withheld from the tally if the terminal cuts them up.
-    pub probes: Option<Arc<Batch>>,
-    /// Withheld from the tally unless a seal needs it.
+    pub probes: Arc<Batch>,
     pub token: Option<Secret>,
+    /// What the attacker's own parties are to do with it.
+    pub cheat: Option<Cheat>,
 }
 
-/// What the tally found for one claim.
+/// A claim as the terminal has prepared it, or as much of that as the tally was told.
 #[derive(Clone, Debug, Hash)]
-pub struct Finding {
+pub struct Prepared {
+    /// The record that it claims.
     pub record: RecordId,
-    /// The version that was compared.
+    /// The probes, in the form in which they are compared.
+    pub probes: Option<Arc<Batch>>,
+    /// The token that came with them.
+    pub token: Option<Secret>,
+    /// What a cohort makes of each, if there is one.
+    pub standings: Option<Arc<[Standing]>>,
+    /// How many bits each valid bit of a probe stands for: 1, unless the terminal cheats.
+    pub weight: u32,
+}
+
+/// What the tally fixes when it takes up a request. It travels with each of the protocol's messages.
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub id: RequestId,
+    /// The claims on records that are not revoked.
+    pub claims: Vec<LiveClaim>,
+    /// All but the one in force are scored for the experimenter alone.
+    pub rules: Arc<[Rule]>,
+    pub in_force: usize,
+    /// The tally has closed all requests before this one, so nobody need remember them.
+    pub oldest_open: RequestId,
+    pub(super) fingerprint: u64,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct LiveClaim {
+    /// Its place among all that the terminal sent.
+    pub place: usize,
+    pub record: RecordId,
     pub version: Version,
-    /// `None` if the record is revoked.
-    pub scores: Option<Scores>,
-    /// The reference, if it lay open at the tally.
+}
+
+/// One of a protocol's own messages.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Round {
+    pub request: Arc<Request>,
+    /// How often the tally had timed out when it set off the messages that led to this one.
+    pub attempt: u32,
+    /// The longest chain of messages that ends with this one.
+    pub depth: u32,
+    pub name: Name,
+    pub body: Opaque,
+}
+
+/// What a party had before it when it judged one claim.
+#[derive(Clone, Debug)]
+pub(crate) struct Scoring {
+    pub scores: Scores,
+    /// The counts of the whole template, if it counted.
+    pub total: Option<Counts>,
+    /// The reference, if it lay open there.
     pub opened: Option<Template>,
     /// What was wrong with the helper data.
     pub damage: Option<Damage>,
-    /// How many of the last probes came after a lockout, and so were refused unseen.
+}
+
+/// What a protocol brings the tally for one claim.
+#[derive(Clone, Debug, Hash)]
+pub struct Judgement {
+    /// Which probes passed.
+    pub accepted: Bits,
+    /// Their scores, only if the defences reply with them.
+    pub scores: Option<Scores>,
+}
+
+/// How the tally ended a request.
+#[derive(Debug, Hash)]
+pub(crate) struct Conclusion {
+    /// One for each claim.
+    pub rulings: Vec<Ruling>,
+    pub in_force: usize,
+    /// The longest chain of messages, from the terminal's to the verdict.
+    pub rounds: u32,
+    /// Whether it decided without what it had been waiting for.
+    pub is_partial: bool,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Ruling {
+    pub record: RecordId,
+    /// The version that was compared, or that revoked the record. 0 is none.
+    pub version: Version,
+    pub is_live: bool,
+    /// How many of the last probes came after a lockout, and so were refused whatever their score.
     pub locked_out: usize,
 }
 
 /// The reply to one claim.
 #[derive(Clone, Debug, Hash)]
-pub struct Decision {
+pub(crate) struct Decision {
     pub record: RecordId,
     /// Which probes passed. Empty if the record is revoked.
     pub accepted: Bits,
@@ -242,9 +302,6 @@ impl Message {
             | Self::Store {
                 version: ticket, ..
             }
-            | Self::Equip {
-                version: ticket, ..
-            }
             | Self::Commit {
                 version: ticket, ..
             }
@@ -261,52 +318,60 @@ impl Message {
     /// The verification that it belongs to.
     pub fn request(&self) -> Option<RequestId> {
         match self {
+            Self::Round(Round { request, .. }) | Self::Scored { request, .. } => Some(request.id),
             Self::Verify { request, .. }
-            | Self::Cut { request, .. }
-            | Self::Query { request, .. }
-            | Self::Answer { request, .. }
-            | Self::Scored { request, .. }
+            | Self::Remind(request)
+            | Self::Observed { request, .. }
+            | Self::Missing { request, .. }
+            | Self::Concluded { request, .. }
             | Self::Verdict { request, .. }
             | Self::Outcome { request, .. } => Some(*request),
             _ => None,
         }
     }
+}
 
-    /// The size of the biometric data, counts and tokens in a message of a verification.
-    pub fn bytes(&self) -> u64 {
-        let claim = |Claim { probes, token, .. }: &Claim| {
-            let each = |probes: &Arc<Batch>| {
-                probes.bytes(probes.geometry().bits())
-                    + token.map_or(0, |_| Secret::BYTES * probes.len() as u64)
-            };
-            probes.as_ref().map_or(0, each)
-        };
-        match self {
-            Self::Verify {
-                claims, standings, ..
-            } => {
-                let standings = standings
-                    .iter()
-                    .map(|each| each.len() as u64 * Standing::BYTES);
-                claims.iter().map(claim).chain(standings).sum()
-            }
-            Self::Query { asks, .. } => asks.iter().map(|(_, _, query)| query.bytes()).sum(),
-            Self::Answer { answers, .. } => answers
-                .iter()
-                .filter_map(|(.., answer)| answer.as_ref())
-                .map(Answer::bytes)
-                .sum(),
-            _ => 0,
+impl Claim {
+    /// With no cheating.
+    pub fn new(record: RecordId, probes: Arc<Batch>, token: Option<Secret>) -> Self {
+        Self {
+            record,
+            probes,
+            token,
+            cheat: None,
         }
     }
 }
 
-impl Entry {
-    /// The entry as an attacker gets it.
-    pub(super) fn exposed(&self) -> Exposure {
-        Exposure {
-            key: self.custody.key,
-            ..Exposure::of_layout(&self.layout)
-        }
+impl Request {
+    pub fn new(
+        id: RequestId,
+        claims: Vec<LiveClaim>,
+        rules: Arc<[Rule]>,
+        in_force: usize,
+        oldest_open: RequestId,
+    ) -> Arc<Self> {
+        let fingerprint = fingerprint((id, &claims, in_force, oldest_open));
+        Arc::new(Self {
+            id,
+            claims,
+            rules,
+            in_force,
+            oldest_open,
+            fingerprint,
+        })
+    }
+}
+
+impl Hash for Request {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.fingerprint);
+    }
+}
+
+/// The scores stand for the counts.
+impl Hash for Scoring {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.scores, &self.opened, self.damage).hash(state);
     }
 }

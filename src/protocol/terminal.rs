@@ -3,83 +3,65 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::cutting::Queries;
-use super::store::VersionedStore;
+use super::keeper::Keeper;
+use super::session::Session;
+use super::turn::{Holdings, Seat};
 use super::{
-    Actor, ActorConfig, Claim, Decision, Message, Phase, RequestId, Series, Ticket, Version,
+    Actor, ActorConfig, Cheat, Claim, Decision, Message, Party, Prepared, Protocol, RequestId,
+    Scheme, Series, Ticket, Told,
 };
-use crate::scheme::{Cutter, Exposure, Layout};
 use crate::sim::{Outbox, Role};
 
-/// Passes claims to the tally, and tries again when no decision comes.
-pub struct Terminal {
+/// Prepares claims, tells the tally of them, and tries again when no decision comes.
+pub(super) struct Terminal<P: Protocol> {
+    protocol: Arc<P>,
     config: ActorConfig,
-    layouts: VersionedStore<Layout>,
+    keeper: Keeper,
     /// Durable, so that no number is used twice.
     requests: RequestId,
-    open: BTreeMap<RequestId, OpenRequest>,
+    open: BTreeMap<RequestId, (Presentation, Session<P::State>)>,
 }
 
-struct OpenRequest {
+struct Presentation {
     presenter: Actor,
     ticket: Ticket,
     series: Series,
-    /// With their probes prepared.
-    claims: Vec<Claim>,
-    queries: Option<Queries>,
+    claims: Vec<Prepared>,
     tries: u32,
 }
 
-impl Terminal {
-    pub fn new(config: ActorConfig) -> Self {
+impl<P: Protocol> Terminal<P> {
+    pub fn new(protocol: Arc<P>, config: ActorConfig) -> Self {
         Self {
+            protocol,
             config,
-            layouts: VersionedStore::new(),
+            keeper: Keeper::new(),
             requests: 0,
             open: BTreeMap::new(),
         }
     }
 
-    fn ask(&mut self, open: OpenRequest, out: &mut Outbox<Message>) {
-        let (scheme, request) = (&self.config.scheme, self.requests);
-        self.requests += 1;
-        let for_tally = |claim: &Claim| Claim {
-            record: claim.record,
-            probes: claim
-                .probes
-                .clone()
-                .filter(|_| scheme.terms().cutter == Cutter::Tally),
-            token: claim.token.filter(|_| scheme.sends_token()),
-        };
-        let claims = open.claims.iter().map(for_tally).collect();
-        let standings = open
+    fn ask(&mut self, mut presentation: Presentation, out: &mut Outbox<Message>) {
+        let (Presentation { ticket, series, .. }, request) = (&presentation, self.requests);
+        let claims = presentation
             .claims
             .iter()
-            .filter_map(|claim| scheme.standings(claim.probes.as_ref()?))
+            .map(|claim| self.config.scheme.for_tally(claim))
             .collect();
         out.send(
             Actor::Tally,
             Message::Verify {
                 request,
-                ticket: open.ticket,
-                series: open.series,
+                ticket: *ticket,
+                series: *series,
                 claims,
-                standings,
             },
         );
-        // Long enough for the tally to use up its own retries.
-        out.after(
-            (u64::from(self.config.rounds()) + 1) * self.config.timeout,
-            Message::Timeout(request),
-        );
-        self.open.insert(
-            request,
-            OpenRequest {
-                queries: None,
-                tries: open.tries + 1,
-                ..open
-            },
-        );
+        out.after(self.config.longest_request(), Message::Timeout(request));
+        self.requests += 1;
+        presentation.tries += 1;
+        self.open
+            .insert(request, (presentation, Session::default()));
     }
 
     fn close(
@@ -88,44 +70,25 @@ impl Terminal {
         decisions: Option<Arc<[Decision]>>,
         out: &mut Outbox<Message>,
     ) {
-        let Some(open) = self.open.remove(&request) else {
+        let Some((presentation, _)) = self.open.remove(&request) else {
             return;
         };
-        if decisions.is_none() && open.tries <= self.config.retries {
-            self.ask(open, out);
+        if decisions.is_none() && presentation.tries <= self.config.retries {
+            self.ask(presentation, out);
         } else {
             out.hand(
-                open.presenter,
+                presentation.presenter,
                 Message::Outcome {
-                    ticket: open.ticket,
+                    ticket: presentation.ticket,
                     request,
                     decisions,
                 },
             );
         }
     }
-
-    /// Cuts up the probes of an open request, unless a layout has been retired meanwhile.
-    fn cut(&mut self, request: RequestId, versions: &[Option<Version>]) -> Option<&Queries> {
-        let open = self.open.get_mut(&request)?;
-        if open.queries.is_none() {
-            let live = open
-                .claims
-                .iter()
-                .zip(versions)
-                .filter_map(|(claim, version)| Some((claim, (*version)?)));
-            let claims: Option<Vec<_>> = live
-                .map(|(claim, version)| {
-                    Some((claim, version, self.layouts.get(claim.record, version)?))
-                })
-                .collect();
-            open.queries = Some(Queries::new(&self.config, request, &claims?));
-        }
-        open.queries.as_ref()
-    }
 }
 
-impl Role<Message> for Terminal {
+impl<P: Protocol> Role<Message> for Terminal<P> {
     fn handle(&mut self, from: Actor, message: Message, out: &mut Outbox<Message>) {
         match message {
             Message::Present {
@@ -133,79 +96,78 @@ impl Role<Message> for Terminal {
                 series,
                 claims,
             } => {
-                let prepare = |claim: &Claim| Claim {
-                    probes: claim
-                        .probes
-                        .as_ref()
-                        .map(|probes| self.config.scheme.prepare(probes, claim.token)),
-                    ..claim.clone()
-                };
-                let claims = claims.iter().map(prepare).collect();
+                let claims = claims
+                    .iter()
+                    .map(|claim| self.config.scheme.prepare_claim(claim))
+                    .collect();
                 self.ask(
-                    OpenRequest {
+                    Presentation {
                         presenter: from,
                         ticket,
                         series,
                         claims,
-                        queries: None,
                         tries: 0,
                     },
                     out,
                 );
             }
-            Message::Cut {
-                request,
-                versions,
-                wanted,
-            } => {
-                if let Some(queries) = self.cut(request, &versions) {
-                    queries.send(request, &wanted, out);
+            Message::Round(round) => {
+                if let Some((presentation, session)) = self.open.get_mut(&round.request.id) {
+                    let seat = Seat {
+                        party: Party::Terminal,
+                        config: &self.config,
+                        prepared: &presentation.claims,
+                        holdings: Holdings::Kept(&self.keeper),
+                    };
+                    seat.receive(&*self.protocol, session, (from, &round), out);
+                }
+            }
+            Message::Remind(request) => {
+                if let Some((_, session)) = self.open.get(&request) {
+                    session.log.send_again(out);
                 }
             }
             Message::Verdict { request, decisions } => self.close(request, decisions, out),
             Message::Timeout(request) => self.close(request, None, out),
-            Message::Equip { version, layouts } => {
-                for (record, layout) in layouts.iter() {
-                    if let Some(place) = self.layouts.place(*record, version) {
-                        place.clone_from(layout);
-                    }
-                }
-                out.send(
-                    from,
-                    Message::Done {
-                        version,
-                        phase: Phase::Store,
-                    },
-                );
-            }
-            Message::Retire { version, records } => {
-                self.layouts.retire(&records, version);
-                out.send(
-                    from,
-                    Message::Done {
-                        version,
-                        phase: Phase::Retire,
-                    },
-                );
-            }
-            Message::Breach { ticket, records } => {
-                let layouts = self.layouts.copy(&records);
-                let loot = layouts.map(|(record, version, layout)| {
-                    (record, version, Exposure::of_layout(layout))
-                });
-                out.hand(
-                    from,
-                    Message::Loot {
-                        ticket,
-                        loot: loot.collect(),
-                    },
-                );
-            }
-            _ => {}
+            other => self.keeper.handle(from, other, out),
         }
     }
 
     fn crash(&mut self) {
+        self.keeper.crash();
         self.open.clear();
+    }
+}
+
+impl Scheme {
+    /// What the terminal makes of a claim. One that cheats also skips the distortion.
+    pub(crate) fn prepare_claim(&self, claim: &Claim) -> Prepared {
+        let (probes, weight) = match claim.cheat {
+            Some(cheat @ Cheat::Weigh(weight)) if self.falls_for(cheat) => {
+                (self.unprepared(&claim.probes), weight)
+            }
+            _ => (self.prepare(&claim.probes, claim.token), 1),
+        };
+        Prepared {
+            record: claim.record,
+            standings: self.standings(&probes),
+            probes: Some(probes),
+            token: claim.token,
+            weight,
+        }
+    }
+
+    /// As much of a claim as the tally may be told.
+    pub(super) fn for_tally(&self, claim: &Prepared) -> Prepared {
+        let told = self.terms().tally_is_told;
+        Prepared {
+            record: claim.record,
+            probes: claim.probes.clone().filter(|_| told == Told::Probes),
+            token: claim
+                .token
+                .filter(|_| told == Told::Probes && self.sends_token()),
+            standings: claim.standings.clone().filter(|_| told >= Told::Standings),
+            weight: 1,
+        }
     }
 }

@@ -82,5 +82,5 @@ fn story_of(study: &Study) -> Option<Figure> {
          forgeries too. Orange marks what the attacker gets or does; blue and dashes mark faults.{cut}",
         case.name
     );
-    (!events.is_empty()).then(|| sequence(caption, &story::lines(events)))
+    (!events.is_empty()).then(|| sequence(caption, &story::cast(events), &story::lines(events)))
 }

@@ -5,9 +5,9 @@ use super::situation;
 use super::study::{Group, Study};
 use super::text::{one_line, percent};
 use crate::random::stream;
-use crate::ron_text::terse;
+
 use crate::scenario::{Eyes, Scenario};
-use crate::scheme::{Design, Division};
+
 use crate::step::{GainMap, Sample};
 use crate::template::{Bits, Geometry, Metric, Template};
 
@@ -153,21 +153,23 @@ pub fn layouts(scenario: &Scenario) -> Option<Figure> {
         Bits::random(geometry.bits(), &mut random),
         Bits::ones(geometry.bits()),
     );
-    let mut splits = Vec::new();
-    for split in scenario.schemes.iter().filter_map(Design::split) {
-        let split = (split.division, split.silos);
-        if !splits.contains(&split) && splits.len() < MAX_PICTURES {
-            splits.push(split);
+    let mut layouts: Vec<(String, Vec<Bits>)> = Vec::new();
+    for mut design in scenario.schemes.iter().cloned() {
+        let layout = design
+            .protocol_mut()
+            .and_then(|protocol| protocol.sample_layout(&template, &mut random));
+        if let Some(layout) =
+            layout.filter(|(title, _)| layouts.iter().all(|(known, _)| known != title))
+        {
+            layouts.push(layout);
+        }
+        if layouts.len() == MAX_PICTURES {
+            break;
         }
     }
-    let strip = |(division, silos): (Division, usize)| {
+    let strip = |(title, pieces): (String, Vec<Bits>)| {
         let mut cells = vec![0; geometry.bits()];
-        for (piece, positions) in division
-            .deal(&template, silos, &mut random)
-            .iter()
-            .enumerate()
-            .skip(1)
-        {
+        for (piece, positions) in pieces.iter().enumerate().skip(1) {
             positions
                 .indices()
                 .for_each(|index| cells[index] = 2 - piece % 2);
@@ -177,13 +179,9 @@ pub fn layouts(scenario: &Scenario) -> Option<Figure> {
             (FAINT, "odd pieces".into()),
             (GREY, "even pieces".into()),
         ];
-        Strip {
-            title: format!("{}, {silos} silos", terse(&division)),
-            key,
-            cells,
-        }
+        Strip { title, key, cells }
     };
-    let pictures: Vec<Strip> = splits.into_iter().map(strip).collect();
+    let pictures: Vec<Strip> = layouts.into_iter().map(strip).collect();
     let caption =
         format!("How each division deals out a template, drawn on a made-up one of {geometry}.");
     (!pictures.is_empty()).then(|| strips("layouts".into(), &caption, geometry, &pictures))

@@ -2,7 +2,7 @@
 
 use super::grid::{Cell, Grid};
 use super::study::{Group, Study};
-use super::text::{count, exact_percent, percent};
+use super::text::{count, exact_percent, one_line, percent};
 use super::{rates, situation};
 use crate::scenario::{Measurement, Risk, RiskBasis, Standing};
 
@@ -14,13 +14,13 @@ pub fn grid(study: &Study) -> Option<Grid> {
         .0
         .incidents
         .iter()
-        .map(|risk| situation::heading(&risk.labels));
+        .map(|risk| situation::heading(&risk.labels, risk.servers));
     let columns = ["FNMR", "FMR"]
         .map(String::from)
         .into_iter()
         .chain(incidents);
-    let columns =
-        columns.chain(["linkability", "bytes stored", "bytes per login"].map(String::from));
+    let columns = columns
+        .chain(["linkability", "bytes stored", "bytes per login", "rounds"].map(String::from));
     let line = |&(standing, scheme): &(&Standing, &Group)| {
         (
             format!("{}. {}", standing.rank, scheme.name),
@@ -63,6 +63,7 @@ fn cells(standing: &Standing, scheme: &Group) -> Vec<Cell> {
         linkability(scheme),
         bytes(|row| row.case.bytes_stored),
         bytes(|row| row.genuine().and(row.measured.traffic.bytes)),
+        bytes(|row| row.genuine().and(row.measured.traffic.rounds)),
     ];
     errors
         .into_iter()
@@ -97,7 +98,15 @@ pub fn cell(risk: &Risk) -> Cell {
     };
     Cell {
         text: format!("{share}{borrowed}{met}"),
-        details: bound.into_iter().collect(),
+        details: bound
+            .into_iter()
+            .chain(
+                risk.breached
+                    .iter()
+                    .filter(|names| !names.is_empty())
+                    .map(|names| one_line(&names.join(" + "))),
+            )
+            .collect(),
         heat: Some(risk.worst_share()).filter(|&share| risk.strongest || share > 0.0),
     }
 }
@@ -131,7 +140,8 @@ fn key(study: &Study) -> String {
         Some("The share of records that each incident broke, and the upper end of its 95% interval.".into()),
         Some("Ranked by the mean of these shares plus the share of genuine logins that failed; close ranks may swap on other eyes.".into()),
         study.risk_limit().map(|limit| format!("✓ Strongest() was tried, and the upper end is within the risk limit of {}.", exact_percent(limit))),
-        any(|risk| risk.broken.is_some() && !risk.strongest).then(|| "Where Strongest() was not tried, a share is only a floor.".into()),
+        any(|risk| risk.servers.is_some()).then(|| "An audit's columns give the worst group of at most so many servers, and leave out the parties that are trusted outright.".into()),
+any(|risk| risk.broken.is_some() && !risk.strongest).then(|| "Where Strongest() was not tried, a share is only a floor.".into()),
         any(|risk| risk.basis != RiskBasis::Own).then(|| "† An attack that needs less than this incident gives broke more, and this is its share.".into()),
         any(|risk| risk.unknown > Some(0.0)).then(|| "A record whose trial got no decision is ranked as broken.".into()),
         any(|risk| risk.broken.is_none()).then(|| "An incident that was not tried counts as lost.".into()),

@@ -6,15 +6,25 @@ use crate::scenario::Incident;
 use crate::world::{Breach, Holder, RemedyKind};
 
 /// An incident's labels, as one heading.
-pub fn heading(labels: &[String]) -> String {
+pub fn heading(labels: &[String], servers: Option<usize>) -> String {
+    let worst = servers.map(|servers| match servers {
+        0 => "no breach".into(),
+        1 => "worst one server".into(),
+        2 => "worst two".into(),
+        more => format!("worst {more}"),
+    });
     match labels {
+        [audit] if let Some(worst) = worst => one_line(&format!("{audit}: {worst}")),
         [first, _, _, ..] => one_line(&format!("{first} and {} more", labels.len() - 1)),
         few => one_line(&few.join(", ")),
     }
 }
 
 pub fn name(incident: &Incident) -> String {
-    heading(&incident.labels().cloned().collect::<Vec<_>>())
+    heading(
+        &incident.labels().cloned().collect::<Vec<_>>(),
+        incident.servers,
+    )
 }
 
 /// Such as "with silo 3 of 16 leaked, after replacement".
@@ -69,8 +79,7 @@ fn breach(breach: &Breach, silos: usize) -> String {
     };
     let earlier = breach.earlier_silos.then(|| "older pieces".into());
     let others = breach.others.iter().map(|holder| match holder {
-        Holder::Tally => "what the tally stores".into(),
-        Holder::Terminal => "what the terminal stores".into(),
+        Holder::Party(holder) => format!("what {} stores", party(holder)),
         Holder::Users => "the users' tokens".into(),
     });
     let leaked: Vec<String> = from_silos
@@ -84,14 +93,17 @@ fn breach(breach: &Breach, silos: usize) -> String {
     } else {
         ""
     };
-    let logins = if breach.logins {
-        " while users logged in"
-    } else {
-        ""
+    let logins = match (breach.enrolments, breach.logins) {
+        (true, _) => " while users enrolled",
+        (false, true) => " while users logged in",
+        (false, false) => "",
     };
     let parts = [
         (!leaked.is_empty()).then(|| format!("{} leaked{share}", list(&leaked))),
         (!tapped.is_empty()).then(|| format!("{} tapped{logins}", list(&tapped))),
+        breach
+            .runs_terminal
+            .then(|| "the terminal free to send anything".into()),
         (!breach.liars.is_empty())
             .then(|| format!("{} lying", plural(breach.liars.len() as u64, "silo"))),
     ];
@@ -109,5 +121,6 @@ fn party(party: &Party) -> String {
         Party::Authority => "the authority".into(),
         Party::Tally => "the tally".into(),
         Party::Terminal => "the terminal".into(),
+        Party::Named(_) => party.to_string(),
     }
 }

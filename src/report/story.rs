@@ -13,16 +13,8 @@ const DETAILED_LINES: usize = 56;
 /// The longest run of scenes that is recognised when it repeats.
 const MAX_PERIOD: usize = 40;
 
-/// All silos share one lane. The world is the users, and whoever presents a probe.
-pub const LANES: [&str; 6] = [
-    "World",
-    "Authority",
-    "Terminal",
-    "Tally",
-    "Silo",
-    "Attacker",
-];
-const ATTACKER: usize = 5;
+/// Stands for all silos, which share one lane.
+const SILOS: Actor = Actor::Silo(0);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tone {
@@ -38,9 +30,9 @@ pub enum Line {
         tone: Tone,
         time_us: Option<Micros>,
     },
-    /// Between two of [`LANES`], or a remark on one.
+    /// Between two lanes, or a remark on one.
     Arrow {
-        lanes: [usize; 2],
+        lanes: [Actor; 2],
         text: String,
         tone: Tone,
     },
@@ -72,11 +64,40 @@ enum Subject {
 
 /// All of a scene's messages of one kind and fate between two lanes.
 struct Arrow {
-    lanes: [usize; 2],
+    lanes: [Actor; 2],
     kind: EventKind,
     fate: Fate,
     messages: u64,
     silos: BTreeSet<Actor>,
+}
+
+/// Who has a lane, from left to right. The world is the users, and whoever presents a probe.
+pub fn cast(events: &[Event]) -> Vec<Actor> {
+    let all = events
+        .iter()
+        .flat_map(|event| [event.from, event.to])
+        .map(lane);
+    let own: BTreeSet<Actor> = all
+        .filter(|actor| matches!(actor, Actor::Silo(_) | Actor::Named(_)))
+        .collect();
+    [
+        Actor::World,
+        Actor::Authority,
+        Actor::Terminal,
+        Actor::Tally,
+    ]
+    .into_iter()
+    .chain(own)
+    .chain([Actor::Attacker])
+    .collect()
+}
+
+fn lane(actor: Actor) -> Actor {
+    if matches!(actor, Actor::Silo(_)) {
+        SILOS
+    } else {
+        actor
+    }
 }
 
 pub fn lines(events: &[Event]) -> Vec<Line> {
@@ -194,23 +215,23 @@ fn opened(event: &Event, before: &[Scene]) -> Option<Subject> {
 }
 
 /// The lanes of a message, unless it only serves the simulation's bookkeeping.
-fn lanes(event: &Event) -> Option<[usize; 2]> {
-    let lane = |actor| match actor {
-        Actor::World => 0,
-        Actor::Authority => 1,
-        Actor::Terminal => 2,
-        Actor::Tally => 3,
-        Actor::Silo(_) => 4,
-        Actor::Attacker => ATTACKER,
-    };
+fn lanes(event: &Event) -> Option<[Actor; 2]> {
     let (from, to) = (lane(event.from), lane(event.to));
     match event.kind {
-        EventKind::Message(MessageKind::Breach | MessageKind::Issued | MessageKind::Scored) => None,
-        EventKind::Message(MessageKind::Loot) => Some([from, ATTACKER]),
+        EventKind::Message(
+            MessageKind::Breach
+            | MessageKind::Issued
+            | MessageKind::Scored
+            | MessageKind::Observed
+            | MessageKind::Missing
+            | MessageKind::Concluded,
+        ) => None,
+        EventKind::Round(_) => Some([from, to]),
+        EventKind::Message(MessageKind::Loot) => Some([from, Actor::Attacker]),
         EventKind::Message(_) | EventKind::Output(TaskKind::Forge | TaskKind::Link) => {
             (from != to).then_some([from, to])
         }
-        EventKind::Overheard => Some([ATTACKER; 2]),
+        EventKind::Overheard => Some([Actor::Attacker; 2]),
         EventKind::Closed | EventKind::Task(_) | EventKind::Output(_) | EventKind::Change(_) => {
             None
         }
@@ -254,7 +275,7 @@ impl Scene {
         }
     }
 
-    fn add(&mut self, lanes: [usize; 2], fate: Fate, event: &Event) {
+    fn add(&mut self, lanes: [Actor; 2], fate: Fate, event: &Event) {
         let (kind, [done, retire]) = (
             event.kind,
             [MessageKind::Done, MessageKind::Retire].map(EventKind::Message),
@@ -332,7 +353,7 @@ impl Arrow {
             (_, messages) => format!(" ×{}", count(messages)),
         };
         let (fate, tone) = match self.fate {
-            Fate::Delivered if self.lanes.contains(&ATTACKER) => (String::new(), Tone::Leak),
+            Fate::Delivered if self.lanes.contains(&Actor::Attacker) => (String::new(), Tone::Leak),
             Fate::Delivered => (String::new(), Tone::Plain),
             fate => (format!(": {fate:?}").to_lowercase(), Tone::Fault),
         };

@@ -5,7 +5,7 @@ use super::scores::{Panel, edge, outline, span};
 use super::situation;
 use super::study::{Group, Study};
 use super::text::one_line;
-use crate::ron_text::terse;
+
 use crate::scenario::{Incident, Kind};
 use crate::scheme::Design;
 use crate::step::Rate;
@@ -152,11 +152,11 @@ fn silos(study: &Study) -> Vec<Figure> {
         .flat_map(|scenario| scenario.schemes.iter().cloned());
     let mut families: Vec<(Design, String, Vec<&Group>)> = Vec::new();
     for (mut design, scheme) in designs.zip(&study.schemes) {
-        let Some(split) = design.split_mut() else {
+        let Some((division, silos)) = design.protocol_mut().and_then(|protocol| protocol.family())
+        else {
             continue;
         };
-        let division = terse(&split.division);
-        split.silos = 0;
+        *silos = 0;
         match families.iter_mut().find(|(known, ..)| *known == design) {
             Some((.., schemes)) => schemes.push(scheme),
             None => families.push((design, division, vec![scheme])),

@@ -15,17 +15,19 @@ pub struct Incident<'a> {
     pub records: RecordOutcomes,
     /// Under the rule in force. `None` if no attack applied.
     pub broken: Option<Broken>,
+    /// If it is an audit's worst group: of at most how many servers.
+    pub servers: Option<usize>,
 }
 
 impl<'a> Incident<'a> {
     /// Those among the measurements of one case, in their order.
     pub fn all(case: &'a [Measurement]) -> Vec<Self> {
         let attacks = case.iter().filter_map(|row| Some((row, row.attack()?)));
-        let mut attacks: Vec<_> = attacks
+        let (audited, mut attacks): (Vec<_>, Vec<_>) = attacks
             .filter(|(row, attack)| {
                 attack.role != Role::Sabotage && row.rule == attack.situation.rule
             })
-            .collect();
+            .partition(|(_, attack)| attack.audited.is_some());
         attacks.sort_by_key(|(_, attack)| attack.situation.incident);
         let incident = |attacks: &[(&'a Measurement, &'a AttackDetail)]| {
             let (situation, mut records) = (&attacks[0].1.situation, RecordOutcomes::default());
@@ -37,16 +39,37 @@ impl<'a> Incident<'a> {
                 situation,
                 broken: records.entered(),
                 records,
+                servers: None,
             }
         };
-        attacks
-            .chunk_by(|a, b| a.1.situation.incident == b.1.situation.incident)
-            .map(incident)
-            .collect()
+        let same = attacks.chunk_by(|a, b| a.1.situation.incident == b.1.situation.incident);
+        let mut all: Vec<(usize, Self)> = same
+            .map(|attacks| (attacks[0].1.situation.incident, incident(attacks)))
+            .collect();
+        // Every scheme has the same incidents, whatever parties it has: one for each size of group.
+        for audit in audited.chunk_by(|a, b| a.0.step_label == b.0.step_label) {
+            for most in 0..=audit[0].0.audited().map_or(0, |audited| audited.up_to) {
+                let is_small = |(row, _): &&(&Measurement, _)| {
+                    row.audited()
+                        .and_then(|audited| audited.group.servers())
+                        .is_some_and(|servers| servers <= most)
+                };
+                let each = audit.iter().filter(is_small).map(|&attack| Self {
+                    servers: Some(most),
+                    ..incident(&[attack])
+                });
+                let worst = each
+                    .rev()
+                    .max_by(|a, b| a.worst_share().total_cmp(&b.worst_share()));
+                all.extend(worst.map(|worst| (audit[0].1.situation.incident, worst)));
+            }
+        }
+        all.sort_by_key(|&(number, _)| number);
+        all.into_iter().map(|(_, incident)| incident).collect()
     }
 
     pub fn labels(&self) -> impl Iterator<Item = &'a String> + '_ {
-        self.attacks.iter().map(|(row, _)| &row.label)
+        self.attacks.iter().map(|(row, _)| &row.step_label)
     }
 
     /// Whether `Strongest` was among its attacks each time that one of their labels came.

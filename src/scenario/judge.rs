@@ -1,5 +1,7 @@
 //! Holding results against expectations.
 
+use std::collections::BTreeSet;
+
 use super::{Check, Expectation, Figure, Finding, Kind, Row, Scenario, Violation};
 use crate::ron_text::terse;
 
@@ -50,9 +52,11 @@ fn judge(
             of,
             scheme,
             rule,
+            ref breached,
+            servers,
             allow_unavailable,
         } => {
-            let mut rows = select(rows, label, scheme, rule)?.into_iter();
+            let mut rows = select(rows, label, (scheme, rule), (breached, servers))?.into_iter();
             rows.try_for_each(|row| {
                 bounded(figure(row, of, allow_unavailable)?, at_least, at_most, row)
             })
@@ -66,11 +70,18 @@ fn judge(
             scheme,
             to_scheme,
             rule,
+            ref breached,
+            servers,
             allow_unavailable,
-        } => select(rows, label, scheme, rule)?
+        } => select(rows, label, (scheme, rule), (breached, servers))?
             .into_iter()
             .try_for_each(|row| {
-                let others = select(rows, to, to_scheme.or(Some(row.scheme)), Some(row.rule))?;
+                let others = select(
+                    rows,
+                    to,
+                    (to_scheme.or(Some(row.scheme)), Some(row.rule)),
+                    (&None, None),
+                )?;
                 let other = others
                     .into_iter()
                     .find(|other| other.is_beside(row))
@@ -92,13 +103,15 @@ fn judge(
 fn select<'a>(
     rows: &'a [Row],
     label: &str,
-    scheme: Option<usize>,
-    rule: Option<usize>,
+    (scheme, rule): (Option<usize>, Option<usize>),
+    (breached, servers): (&Option<Vec<String>>, Option<usize>),
 ) -> Result<Vec<&'a Row>, Unmet> {
     let is_named = |row: &&Row| {
         row.label == label
             && scheme.is_none_or(|at| at == row.scheme)
             && rule.is_none_or(|at| at == row.rule)
+            && servers.is_none_or(|count| Some(count) == row.servers)
+            && (breached.is_none() || names(breached) == names(&row.breached))
     };
     let (with_trials, without): (Vec<&Row>, Vec<&Row>) =
         rows.iter().filter(is_named).partition(|row| row.trials > 0);
@@ -110,6 +123,10 @@ fn select<'a>(
         });
     }
     Ok(with_trials)
+}
+
+fn names(names: &Option<Vec<String>>) -> BTreeSet<&String> {
+    names.iter().flatten().collect()
 }
 
 fn figure(row: &Row, of: Figure, allow_unavailable: bool) -> Result<f64, Unmet> {
@@ -193,8 +210,9 @@ enum Unmet {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("for scheme {scheme}, rule {rule}, seed {seed}")]
+#[error("for scheme {scheme}, rule {rule}, seed {seed}{}", breached.as_ref().map_or(String::new(), |names| format!(", breached {names:?}")))]
 struct WhichRow {
+    breached: Option<Vec<String>>,
     scheme: usize,
     rule: usize,
     seed: u64,
@@ -206,6 +224,7 @@ impl From<&Row> for WhichRow {
             scheme: row.scheme,
             rule: row.rule,
             seed: row.seed,
+            breached: row.breached.clone(),
         }
     }
 }

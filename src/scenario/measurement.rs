@@ -10,14 +10,16 @@ use super::outline::{CaseOutline, RunKind, Threshold};
 use crate::attack::MethodName;
 use crate::stats::equal_error_rate;
 use crate::step::{
-    AttackDetail, Broken, Detail, GenuineDetail, Kind, LinkDetail, Measured, Outcome, Rate,
+    AttackDetail, Audited, Broken, Detail, GenuineDetail, Kind, LinkDetail, Measured, Outcome, Rate,
 };
 
 #[derive(Clone, Debug)]
 pub struct Measurement {
     pub case: Arc<Case>,
     pub rule: usize,
+    /// What tables call it: its step's label, and in an audit also the group.
     pub label: String,
+    pub step_label: String,
     pub measured: Measured,
     pub fmr: Option<Fmr>,
     /// Against the first label of the other kind.
@@ -99,26 +101,40 @@ impl Measurement {
         for rule in 0..outline.rules().len() {
             let first = all.len();
             for (at, (label, _)) in labels.iter().enumerate() {
-                let measured =
-                    measure(RunKind::Main, at, rule).expect("the main run has every label");
-                let beside = |run| measured.rate.as_ref().and_then(|_| measure(run, at, rule));
-                let published = scenario.published.iter().find(|published| {
-                    published.label == *label && published.scheme == outline.scheme
-                });
-                all.push(Self {
-                    case: case.clone(),
-                    rule,
-                    label: label.clone(),
-                    fmr: None,
-                    eer: None,
-                    fnmr_without_defences: beside(RunKind::Undefended)
-                        .and_then(|bare| bare.rate?.refused()),
-                    wolf: beside(RunKind::Wolves).and_then(|wolf| WolfFigures::of(&wolf)),
-                    published: published.and_then(|published| published.rates.get(rule).copied()),
-                    published_eer: published
-                        .and_then(|published| published.eers.get(rule).copied()),
-                    measured,
-                });
+                for measured in
+                    measure(RunKind::Main, at, rule).expect("the main run has every label")
+                {
+                    let beside = |run| {
+                        measured
+                            .rate
+                            .as_ref()
+                            .and_then(|_| measure(run, at, rule)?.pop())
+                    };
+                    let published = scenario.published.iter().find(|published| {
+                        published.label == *label && published.scheme == outline.scheme
+                    });
+                    all.push(Self {
+                        case: case.clone(),
+                        rule,
+                        label: match &measured.detail {
+                            Detail::Attack(attack) if let Some(audited) = &attack.audited => {
+                                format!("{label}: {}", audited.group.name())
+                            }
+                            _ => label.clone(),
+                        },
+                        step_label: label.clone(),
+                        fmr: None,
+                        eer: None,
+                        fnmr_without_defences: beside(RunKind::Undefended)
+                            .and_then(|bare| bare.rate?.refused()),
+                        wolf: beside(RunKind::Wolves).and_then(|wolf| WolfFigures::of(&wolf)),
+                        published: published
+                            .and_then(|published| published.rates.get(rule).copied()),
+                        published_eer: published
+                            .and_then(|published| published.eers.get(rule).copied()),
+                        measured,
+                    });
+                }
             }
             relate(&mut all[first..]);
         }
@@ -172,6 +188,10 @@ impl Measurement {
         } else {
             None
         }
+    }
+
+    pub fn audited(&self) -> Option<&Audited> {
+        self.attack()?.audited.as_ref()
     }
 
     pub fn link(&self) -> Option<&LinkDetail> {

@@ -48,7 +48,7 @@ use crate::attack::Registry;
 use crate::population::Population;
 pub use crate::protocol::Actor;
 use crate::ron_text::spelled_out;
-pub use crate::step::{Basis, Kind, Rule, Step};
+pub use crate::step::{Basis, Hosts, Kind, Rule, Step};
 pub use crate::world::{Breakdown, Check, Event, TraceFilter};
 
 /// Told the name of a stage, how much of it is done, and its size. It may be called from any thread.

@@ -14,7 +14,7 @@ use crate::template::Metric;
 use crate::world::{Breakdown, SLICE};
 
 /// Rises whenever the same scenario is meant to give another digest.
-pub const DIGEST_FORMAT: u32 = 2;
+pub const DIGEST_FORMAT: u32 = 3;
 
 /// Shards of one run have equal outlines, and merging them needs nothing else.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -32,6 +32,12 @@ pub struct Standing {
 pub struct Risk {
     /// Those of its attacks.
     pub labels: Vec<String>,
+    /// For an audit: these are the figures of its worst group of at most so many servers.
+    #[serde(default)]
+    pub servers: Option<usize>,
+    /// That group.
+    #[serde(default)]
+    pub breached: Option<Vec<String>>,
     /// The rule in force.
     pub rule: usize,
     /// Whether `Strongest` was among them. If not, the figures are only a floor.
@@ -147,6 +153,11 @@ impl Risk {
         let high = found.map(|found| found.interval.high);
         Self {
             labels: incident.labels().cloned().collect(),
+            servers: incident.servers,
+            breached: incident.attacks[0]
+                .0
+                .audited()
+                .map(|audited| audited.group.names.clone()),
             rule: incident.situation.rule,
             strongest,
             basis: basis.unwrap_or(RiskBasis::Own),

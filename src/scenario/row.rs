@@ -76,6 +76,12 @@ pub struct Row {
     pub fmr_basis: Option<FmrBasis>,
     #[serde(default)]
     pub fmr_pairs: Option<u64>,
+    #[serde(default)]
+    pub rounds_per_trial: Option<f64>,
+    #[serde(default)]
+    pub breached: Option<Vec<String>>,
+    #[serde(default)]
+    pub servers: Option<usize>,
 }
 
 /// What kind of figure a row's `fmr` is.
@@ -118,7 +124,7 @@ impl Row {
             rule: row.rule,
             metric: row.threshold().map(|rule| rule.metric),
             threshold: row.threshold().map(|rule| rule.threshold),
-            label: row.label.clone(),
+            label: row.step_label.clone(),
             trials: rate
                 .map(|rate| rate.trials)
                 .or(link.map(|link| link.linkage.mated.total()))
@@ -192,6 +198,9 @@ impl Row {
                 }
             }),
             fmr_pairs: row.fmr.map(|fmr| fmr.pairs),
+            rounds_per_trial: traffic.rounds,
+            breached: row.audited().map(|audited| audited.group.names.clone()),
+            servers: row.audited().and_then(|audited| audited.group.servers()),
         }
     }
 }

@@ -1,76 +1,54 @@
-//! How a template is stored and matched, as pure functions that the actors call.
+//! Schemes as a scenario names them.
 //!
-//! A scenario names a [`Design`]. It assembles into a [`Scheme`]: some layers that rewrite the
-//! template, and under them one [`Storage`] that deals it to the silos. To add a design, write one
-//! file with a struct that implements [`Assemble`], and add one line to the list below.
+//! A [`Design`] is some [transforms](crate::transform), each with a `then`, and at the end one
+//! [protocol](crate::protocol). It assembles into a [`Scheme`]. To add either kind, add one line to
+//! the list below; another crate [registers](crate::attack::Registry) its own by name.
+//!
+//! The types that an attack meets are here too.
 
-mod assembly;
-mod batch;
-mod binding;
-mod blinding;
-mod cohort;
-mod defended;
-mod distort;
-mod division;
-mod error;
-mod exposure;
-mod layer;
-mod pipeline;
-mod planting;
-mod refine;
-mod rule;
-mod seal;
-mod shared;
-mod shares;
-mod split;
-mod storage;
+mod custom;
 #[cfg(test)]
-pub(crate) mod tests;
-mod whole;
+mod tests;
 
-pub use assembly::{Assemble, Assembly, Setting};
-pub use batch::Batch;
-pub(crate) use binding::Lattice;
-pub use binding::{Bind, Code, Commitment, Damage, Extractor, Lock, Offset, Points, Vault};
-pub(crate) use cohort::Cohort;
-pub use cohort::Standing;
-pub use defended::{Defences, Defended, Disclosure};
-pub use distort::{Bloom, Features, SIris, Salted};
-pub use division::Division;
-pub use error::DesignError;
-pub use exposure::{Clue, Exposure, Overheard, Source};
-pub use layer::{Distort, Occasion, Refine, Seal, Secret};
-pub use pipeline::{Comparison, Custody, Enrolment, Scheme};
-
-pub use refine::{Fragile, Fragility, Grit, Stage};
-pub use rule::{Rule, Scores};
-pub use seal::{Encrypted, TwoShare, Watermark};
+pub use custom::{Custom, CustomSchemes};
 use serde::{Deserialize, Serialize};
-pub use shared::Shared;
-pub use split::{Matching, Missing, Padding, Split};
-pub use storage::{Answer, Coverage, Cutter, Layout, Piece, Positions, Query, Storage, Terms};
-pub use whole::Whole;
+
+pub use crate::protocol::counting::{Cutter, Division, Matching, Missing, Padding, Split, Whole};
+pub use crate::protocol::three_party::Reveal;
+use crate::protocol::{self, ProtocolDesign};
+pub use crate::protocol::{Coverage, Exposure, Layout, Overheard, Piece, Positions, Scheme};
+use crate::transform::{self, Assembly, Transform};
+pub use crate::transform::{
+    Batch, Clue, Defences, DesignError, Disclosure, Occasion, Rule, Scores, Secret, Setting, Source,
+};
 
 macro_rules! designs {
-    ($($name:ident),* $(,)?) => {
+    (transforms: $($transform:ident,)* ; protocols: $($folder:ident::$protocol:ident,)*) => {
         /// A scheme as a scenario names it.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(rename = "Scheme")]
         #[expect(missing_docs, reason = "each variant's struct is documented")]
         pub enum Design {
-            $($name($name),)*
+            $($protocol(protocol::$folder::$protocol),)*
+            $($transform(transform::$transform<Design>),)*
+            Custom(Custom),
         }
 
-        impl Assemble for Design {
-            fn assemble(&self, assembly: Assembly) -> Result<Scheme, DesignError> {
+        impl Design {
+            fn outermost(&self) -> Part<'_> {
                 match self {
-                    $(Self::$name(design) => design.assemble(assembly),)*
+                    $(Self::$protocol(design) => Part::Protocol(design),)*
+                    $(Self::$transform(design) => Part::Transform(design, &design.then),)*
+                    Self::Custom(custom) => Part::Custom(custom),
                 }
             }
 
-            fn learns(&self) -> bool {
+            /// The built-in protocol at its end, if it has one.
+            pub(crate) fn protocol_mut(&mut self) -> Option<&mut dyn ProtocolDesign> {
                 match self {
-                    $(Self::$name(design) => design.learns(),)*
+                    $(Self::$protocol(design) => Some(design),)*
+                    $(Self::$transform(design) => design.then.protocol_mut(),)*
+                    Self::Custom(custom) => custom.then.as_mut()?.protocol_mut(),
                 }
             }
         }
@@ -78,9 +56,7 @@ macro_rules! designs {
 }
 
 designs! {
-    Whole,
-    Split,
-    Shared,
+    transforms:
     Defended,
     Commitment,
     Extractor,
@@ -93,52 +69,58 @@ designs! {
     Encrypted,
     TwoShare,
     Watermark,
+    ;
+    protocols:
+    counting::Whole,
+    counting::Split,
+    three_party::Shared,
+    homomorphic::Homomorphic,
 }
 
-/// Finds the `Split` under every layer of a design, which may be borrowed either way.
-macro_rules! find_split {
-    ($design:expr, $recurse:ident) => {
-        match $design {
-            Design::Split(split) => Some(split),
-            Design::Whole(_) | Design::Shared(_) => None,
-            Design::Defended(Defended { then, .. })
-            | Design::Commitment(Commitment { then, .. })
-            | Design::Extractor(Extractor { then, .. })
-            | Design::Vault(Vault { then, .. })
-            | Design::Fragile(Fragile { then, .. })
-            | Design::Grit(Grit { then, .. })
-            | Design::SIris(SIris { then, .. })
-            | Design::Bloom(Bloom { then, .. })
-            | Design::Salted(Salted { then, .. })
-            | Design::Encrypted(Encrypted { then, .. })
-            | Design::TwoShare(TwoShare { then, .. })
-            | Design::Watermark(Watermark { then, .. }) => then.$recurse(),
-        }
-    };
+enum Part<'a> {
+    Transform(&'a dyn Transform, &'a Design),
+    Protocol(&'a dyn ProtocolDesign),
+    Custom(&'a Custom),
 }
 
 impl Design {
-    /// The `Split` that stores it, under every layer. `Whole` and `Shared` have none.
-    pub(crate) fn split(&self) -> Option<&Split> {
-        find_split!(self, split)
+    /// The scheme for a setting. The error says what is wrong and how to mend it.
+    pub fn assemble(
+        &self,
+        setting: Setting,
+        registered: &CustomSchemes,
+    ) -> Result<Scheme, DesignError> {
+        self.add_to(Assembly::new(setting), registered)
     }
 
-    /// The same, to be changed.
-    pub(crate) fn split_mut(&mut self) -> Option<&mut Split> {
-        find_split!(self, split_mut)
+    fn add_to(
+        &self,
+        assembly: Assembly,
+        registered: &CustomSchemes,
+    ) -> Result<Scheme, DesignError> {
+        match self.outermost() {
+            Part::Transform(transform, then) => {
+                then.add_to(transform.add_to(assembly)?, registered)
+            }
+            Part::Protocol(protocol) => protocol.build(assembly.finish()?),
+            Part::Custom(custom) => custom.add_to(assembly, registered),
+        }
     }
 
-    /// Whether it binds a key, perhaps under layers that rewrite the template first.
-    pub(crate) fn binds(&self) -> bool {
+    /// Whether some part of it is tuned on public eyes.
+    pub(crate) fn learns(&self, registered: &CustomSchemes) -> bool {
+        match self.outermost() {
+            Part::Transform(transform, then) => transform.learns() || then.learns(registered),
+            Part::Protocol(_) => false,
+            Part::Custom(custom) => custom.learns(registered),
+        }
+    }
+
+    /// The same, without defences of its own.
+    pub(crate) fn undefended(&self) -> &Self {
         match self {
-            Self::Commitment(_) | Self::Extractor(_) | Self::Vault(_) => true,
-            Self::Defended(Defended { then, .. })
-            | Self::Fragile(Fragile { then, .. })
-            | Self::Grit(Grit { then, .. })
-            | Self::SIris(SIris { then, .. })
-            | Self::Bloom(Bloom { then, .. })
-            | Self::Salted(Salted { then, .. }) => then.binds(),
-            _ => false,
+            Self::Defended(defended) => defended.then.undefended(),
+            bare => bare,
         }
     }
 }

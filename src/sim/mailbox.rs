@@ -22,7 +22,7 @@ pub struct Outbox<M: Protocol> {
 }
 
 impl<M: Protocol> Outbox<M> {
-    pub(super) fn new(owner: M::Address, now: Micros, envelopes: Vec<Envelope<M>>) -> Self {
+    pub(crate) fn new(owner: M::Address, now: Micros, envelopes: Vec<Envelope<M>>) -> Self {
         Self {
             owner,
             now,
@@ -51,6 +51,16 @@ impl<M: Protocol> Outbox<M> {
             from: self.owner,
             to,
             route: Route::Direct,
+            message,
+        });
+    }
+
+    /// Tells the experimenter something. Nothing can stop it, and no tap hears it.
+    pub fn confide(&mut self, to: M::Address, message: M) {
+        self.envelopes.push(Envelope {
+            from: self.owner,
+            to,
+            route: Route::Forced,
             message,
         });
     }

@@ -1,6 +1,6 @@
 //! Following the steps in the order in which they start, to refuse those that can't be played.
 
-use super::{Kind, Step, labels};
+use super::{Hosts, Kind, Step, labels};
 use crate::attack::Registry;
 use crate::mistake::{Mistake, Place};
 use crate::protocol::Party;
@@ -11,6 +11,7 @@ pub(super) const MAX_STEPS: usize = 100_000;
 /// What the steps before this one have done.
 pub struct Checking<'a> {
     pub(super) registry: &'a Registry,
+    pub(super) hosts: &'a Hosts,
     /// How many rules the scenario lists.
     pub(super) rules: usize,
     pub(super) is_enrolled: bool,
@@ -44,9 +45,15 @@ enum Misplaced {
 }
 
 /// Checks a scenario's steps, and gives their number with repeats written out.
-pub fn check(steps: &[Step], rules: usize, registry: &Registry) -> Result<usize, Mistake> {
+pub fn check(
+    steps: &[Step],
+    rules: usize,
+    hosts: &Hosts,
+    registry: &Registry,
+) -> Result<usize, Mistake> {
     let mut checking = Checking {
         registry,
+        hosts,
         rules,
         is_enrolled: false,
         in_background: false,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Measured;
 use super::attack::AttackCounts;
+use super::audit::AuditCounts;
 use super::genuine::GenuineCounts;
 use super::identify::{IdentifyCounts, TrawlCounts};
 use super::impostor::ImpostorCounts;
@@ -44,7 +45,7 @@ macro_rules! counts {
             }
 
             /// The figures under one of the rules.
-            pub fn measure(&self, rule: usize, rules: &[Rule], seed: u64) -> Measured {
+            pub fn measure(&self, rule: usize, rules: &[Rule], seed: u64) -> Vec<Measured> {
                 match self {
                     $(Self::$kind(counts) => counts.measure(rule, rules, seed),)*
                 }
@@ -73,4 +74,6 @@ counts! {
     Identify(IdentifyCounts),
     /// Forgeries, each against the whole gallery.
     Trawl(TrawlCounts),
+    /// Forgeries, after each of several breaches. Its rows are of the kind `Attack`.
+    Audit(AuditCounts),
 }

@@ -1,5 +1,7 @@
 //! The `Genuine` step.
 
+use std::cell::RefMut;
+
 use serde::{Deserialize, Serialize};
 
 use super::measured::Measure;
@@ -84,9 +86,17 @@ impl Play for Genuine {
     }
 
     async fn play(&self, simulation: &Simulation<'_>, _: &Place) {
-        let (world, counts) = (&simulation.world, || {
-            simulation.counts::<GenuineCounts>(&self.label)
-        });
+        self.log_in(&simulation.world, || simulation.counts(&self.label))
+            .await;
+    }
+}
+
+impl Genuine {
+    pub(super) async fn log_in<'c>(
+        &self,
+        world: &World<'_>,
+        counts: impl Fn() -> RefMut<'c, GenuineCounts>,
+    ) {
         let (participants, packing) = (world.participants(), world.packing());
         let (records, series) = (
             counts().trials.step.begin(world),
@@ -110,12 +120,8 @@ impl Play for Genuine {
                     .chunks(packing.width)
                 {
                     let probes =
-                        Some(packing.pack(batch.iter().map(|&capture| captures[capture].clone())));
-                    let claim = Claim {
-                        record,
-                        probes,
-                        token: world.token(record),
-                    };
+                        packing.pack(batch.iter().map(|&capture| captures[capture].clone()));
+                    let claim = Claim::new(record, probes, world.token(record));
                     counts().add_capacity(world, &claim);
                     counts().add_refinement(world, &claim);
                     trials.push(Trials::all(claim));
@@ -137,17 +143,12 @@ impl Play for Genuine {
 impl GenuineCounts {
     fn add_capacity(&mut self, world: &World, claim: &Claim) {
         let scheme = world.scheme();
-        let Some(key_bits) = scheme.binding().map(|bind| bind.key_bits() as f64) else {
+        let Some(key_bits) = scheme.key_bits().map(|bits| bits as f64) else {
             return;
         };
         let mut dispatcher = world.dispatcher();
         let now = dispatcher.now();
-        let Some((issue, probes)) = dispatcher
-            .truth
-            .record(claim.record)
-            .issue()
-            .zip(claim.probes.as_ref())
-        else {
+        let Some(issue) = dispatcher.truth.record(claim.record).issue() else {
             return;
         };
         let occasion = Occasion {
@@ -157,7 +158,7 @@ impl GenuineCounts {
             key: issue.key,
         };
         for bits in scheme
-            .capacities(&issue.stored, &issue.reference, probes, occasion)
+            .capacities(&issue.stored, &issue.reference, &claim.probes, occasion)
             .into_iter()
             .flatten()
         {
@@ -184,7 +185,7 @@ impl GenuineCounts {
             .record(record)
             .issue()
             .map(|issue| issue.reference.clone());
-        let Some((refined, probes)) = refined.zip(probes.as_ref()) else {
+        let Some(refined) = refined else {
             return;
         };
         for probe in 0..probes.len() {
@@ -223,16 +224,16 @@ impl Measure for GenuineCounts {
         self.over_capacity.merge(next.over_capacity);
     }
 
-    fn measure(&self, rule: usize, _: &[Rule], _: u64) -> Measured {
+    fn measure(&self, rule: usize, _: &[Rule], _: u64) -> Vec<Measured> {
         let detail = GenuineDetail {
             bits_used: self.bits_used.get(),
             gain_map: self.gain_map.clone(),
             capacity_bits: self.capacity_bits.get(),
             over_capacity: self.over_capacity.get(),
         };
-        self.trials.step.measured(
+        vec![self.trials.step.measured(
             self.trials.rate(rule, Presenters::Users),
             Detail::Genuine(detail.into()),
-        )
+        )]
     }
 }

@@ -130,16 +130,11 @@ impl Play for Impostor {
                 });
                 if counted.count_ones() > 0 {
                     last.take_if(|(last, _)| *last != batch);
-                    let probes = Some(
-                        last.get_or_insert_with(|| (batch, pool.batch(batch)))
-                            .1
-                            .clone(),
-                    );
-                    let claim = Claim {
-                        record: *record,
-                        probes,
-                        token: self.token_for(world, *record),
-                    };
+                    let probes = last
+                        .get_or_insert_with(|| (batch, pool.batch(batch)))
+                        .1
+                        .clone();
+                    let claim = Claim::new(*record, probes, self.token_for(world, *record));
                     trials.push(Trials { claim, counted });
                     batches.push(members);
                 }
@@ -218,13 +213,15 @@ impl Measure for ImpostorCounts {
         }
     }
 
-    fn measure(&self, rule: usize, _: &[Rule], _: u64) -> Measured {
+    fn measure(&self, rule: usize, _: &[Rule], _: u64) -> Vec<Measured> {
         let is_false_match_rate = !self.had_other_barriers && !self.trials.step.was_disturbed;
         let detail = Detail::Impostor(ImpostorDetail {
             is_false_match_rate,
         });
-        self.trials
-            .step
-            .measured(self.trials.rate(rule, Presenters::Intruders), detail)
+        vec![
+            self.trials
+                .step
+                .measured(self.trials.rate(rule, Presenters::Intruders), detail),
+        ]
     }
 }

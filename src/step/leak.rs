@@ -1,9 +1,11 @@
 //! The `Leak` step.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use rand::seq::SliceRandom;
-use serde::{Deserialize, Serialize};
+use serde::de::{EnumAccess, VariantAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Checking, Play, Purpose, Reason, Simulation, share};
 use crate::attack::Access;
@@ -11,6 +13,7 @@ use crate::attacker::Briefing;
 use crate::mistake::{Mistake, Place};
 use crate::protocol::{Actor, Leaked, Party, RecordId};
 use crate::random::stream;
+use crate::ron_text::Word;
 use crate::scheme::Exposure;
 use crate::world::{Change, Holder, World};
 
@@ -24,7 +27,7 @@ pub struct Leak {
 }
 
 /// What can leak.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Store {
     /// These silos.
     Silos(Vec<u16>),
@@ -32,10 +35,8 @@ pub enum Store {
     AnySilos(usize),
     /// Every silo.
     AllSilos,
-    /// The tally's keys, and the layouts if it cuts up probes.
-    Tally,
-    /// The layouts, if the terminal cuts up probes.
-    Terminal,
+    /// A party that is no silo. A scenario writes just its name.
+    Party(Party),
     /// The users' tokens.
     Tokens,
 }
@@ -46,19 +47,25 @@ impl Play for Leak {
         match self.from {
             Store::Silos(ref silos) => place.not_empty("from", silos.len())?,
             Store::AnySilos(count) => place.not_empty("from", count)?,
-            Store::AllSilos | Store::Tally | Store::Terminal | Store::Tokens => {}
+            Store::AllSilos | Store::Party(_) | Store::Tokens => {}
         }
         place.fraction("share", self.share)
     }
 
     fn parties(&self) -> Vec<(&'static str, Party)> {
-        let Store::Silos(silos) = &self.from else {
-            return Vec::new();
-        };
-        silos
-            .iter()
-            .map(|&silo| ("from", Party::Silo(silo)))
-            .collect()
+        match &self.from {
+            Store::Silos(silos) => silos
+                .iter()
+                .map(|&silo| ("from", Party::Silo(silo)))
+                .collect(),
+            Store::AnySilos(_) | Store::AllSilos => vec![("from", Party::Silo(0))],
+            Store::Party(party) => vec![("from", *party)],
+            Store::Tokens => Vec::new(),
+        }
+    }
+
+    fn other_choices(&self) -> &'static [&'static str] {
+        &["Silos", "AnySilos", "AllSilos", "Tokens"]
     }
 
     fn adapt(&mut self, to: Purpose) {
@@ -71,6 +78,15 @@ impl Play for Leak {
     }
 
     async fn play(&self, simulation: &Simulation<'_>, place: &Place) {
+        if let Err(reason) = self.copy(simulation).await {
+            simulation.object(&self.clone().into(), &place.field("from"), reason);
+        }
+    }
+}
+
+impl Leak {
+    /// Gives the attacker the copy, or says why there is nothing to copy.
+    pub(super) async fn copy(&self, simulation: &Simulation<'_>) -> Result<(), Reason> {
         let (world, is_hit) = (
             &simulation.world,
             simulation.draw_share("leak share", self.share),
@@ -92,26 +108,25 @@ impl Play for Leak {
             ..Access::default()
         };
         if store == Access::default() {
-            let reason = match self.from {
-                _ if records.is_empty() => return,
-                Store::Tokens => Reason::NoTokens,
-                Store::Tally => Reason::EmptyTally,
-                Store::Terminal => Reason::EmptyTerminal,
-                _ if is_copied => Reason::EmptySilos,
+            return match self.from {
+                _ if records.is_empty() => Ok(()),
+                Store::Tokens => Err(Reason::NoTokens),
                 // They have all leaked already, or the scheme has none of them.
-                _ => return,
+                _ if !is_copied => Ok(()),
+                Store::Party(Party::Tally) => Err(Reason::EmptyTally),
+                Store::Party(Party::Terminal) => Err(Reason::EmptyTerminal),
+                Store::Party(party) => Err(Reason::EmptyStore(party)),
+                Store::Silos(_) | Store::AnySilos(_) | Store::AllSilos => Err(Reason::EmptySilos),
             };
-            return simulation.object(&self.clone().into(), &place.field("from"), reason);
         }
         loot.retain(|&(record, ..)| is_hit(record));
         self.note(world, &loot);
         world
             .ask_attacker(&records, Briefing::Loot { loot, store })
             .await;
+        Ok(())
     }
-}
 
-impl Leak {
     /// Whose store is copied for which records. The silos of records that are hit count as leaked from now on.
     fn holders(
         &self,
@@ -119,17 +134,20 @@ impl Leak {
         records: &[RecordId],
         is_hit: impl Fn(RecordId) -> bool,
     ) -> BTreeMap<Party, Vec<RecordId>> {
-        let (silos, mut holders) = (
-            world.scheme().terms().silos as u16,
-            BTreeMap::<_, Vec<_>>::new(),
-        );
+        let (silos, mut holders) = (world.scheme().silos() as u16, BTreeMap::<_, Vec<_>>::new());
         for &record in records {
             let mut dispatcher = world.dispatcher();
             let truth = dispatcher.truth.record(record);
             let mut leaking: Vec<u16> = (0..silos).collect();
             match &self.from {
-                Store::Tally => return [(Party::Tally, records.into())].into(),
-                Store::Terminal => return [(Party::Terminal, records.into())].into(),
+                Store::Party(party) => {
+                    return world
+                        .scheme()
+                        .has(*party)
+                        .then(|| (*party, records.into()))
+                        .into_iter()
+                        .collect();
+                }
                 Store::Tokens => leaking.clear(),
                 Store::AllSilos => {}
                 Store::Silos(named) => leaking.retain(|silo| named.contains(silo)),
@@ -157,7 +175,7 @@ impl Leak {
             truth.has_leaked = true;
             most_silos = most_silos.max(truth.leaked_silos.len());
         }
-        let (situation, silos) = (&mut dispatcher.situation, world.scheme().terms().silos);
+        let (situation, silos) = (&mut dispatcher.situation, world.scheme().silos());
         situation.breach.is_partial |= self.share < 1.0;
         match &self.from {
             Store::Silos(named) => {
@@ -172,8 +190,7 @@ impl Leak {
             Store::AnySilos(_) | Store::AllSilos => {
                 situation.leak_silos(most_silos, std::iter::empty())
             }
-            Store::Tally => situation.leak_from(Holder::Tally),
-            Store::Terminal => situation.leak_from(Holder::Terminal),
+            Store::Party(party) => situation.leak_from(Holder::Party(*party)),
             Store::Tokens => {
                 situation.leak_from(Holder::Users);
                 dispatcher.note(Change::TokensLeak, [Actor::World, Actor::Attacker]);
@@ -194,4 +211,55 @@ fn tokens(world: &World, records: &[RecordId]) -> Vec<Leaked> {
         Some((record, truth.committed, exposure))
     };
     records.iter().filter_map(token).collect()
+}
+
+impl Store {
+    /// What one party stores.
+    pub fn of(party: Party) -> Self {
+        party
+            .silo()
+            .map_or(Self::Party(party), |silo| Self::Silos(vec![silo]))
+    }
+}
+
+impl Serialize for Store {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Silos(silos) => serializer.serialize_newtype_variant("Store", 0, "Silos", silos),
+            Self::AnySilos(count) => {
+                serializer.serialize_newtype_variant("Store", 1, "AnySilos", count)
+            }
+            Self::AllSilos => serializer.serialize_unit_variant("Store", 2, "AllSilos"),
+            Self::Tokens => serializer.serialize_unit_variant("Store", 3, "Tokens"),
+            Self::Party(party) => party.serialize(serializer),
+        }
+    }
+}
+
+/// Any word that is not one of its own is a party, since each protocol brings its own.
+impl<'de> Deserialize<'de> for Store {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_enum("Store", &[], StoreVisitor)
+    }
+}
+
+struct StoreVisitor;
+
+impl<'de> Visitor<'de> for StoreVisitor {
+    type Value = Store;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a store, such as `Silos([0])` or `Tally`")
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<Store, A::Error> {
+        let (Word::Any(word), rest) = data.variant()?;
+        match &*word {
+            "Silos" => rest.newtype_variant().map(Store::Silos),
+            "AnySilos" => rest.newtype_variant().map(Store::AnySilos),
+            "AllSilos" => rest.unit_variant().map(|()| Store::AllSilos),
+            "Tokens" => rest.unit_variant().map(|()| Store::Tokens),
+            _ => Party::read(&word, rest).map(Store::of),
+        }
+    }
 }

@@ -66,10 +66,8 @@ impl Play for Link {
         true
     }
 
-    fn learns(&self, _: &Registry, binds_keys: bool) -> bool {
-        let learns = |way: &Linking| {
-            matches!(way, Linking::Predicted(_)) || (binds_keys && matches!(way, Linking::Keys(_)))
-        };
+    fn learns(&self, _: &Registry) -> bool {
+        let learns = |way: &Linking| matches!(way, Linking::Predicted(_) | Linking::Keys(_));
         self.method.candidates().iter().any(learns)
     }
 
@@ -180,7 +178,7 @@ impl Measure for LinkCounts {
         self.is_chosen |= next.is_chosen;
     }
 
-    fn measure(&self, _: usize, _: &[Rule], seed: u64) -> Measured {
+    fn measure(&self, _: usize, _: &[Rule], seed: u64) -> Vec<Measured> {
         let best = self.best(seed);
         let reason = best.is_none().then(|| {
             self.step
@@ -188,9 +186,9 @@ impl Measure for LinkCounts {
                 .clone()
                 .unwrap_or(Reason::NoSecondEnrolment)
         });
-        Measured {
+        vec![Measured {
             reason,
             ..self.step.measured(None, Detail::Link(best))
-        }
+        }]
     }
 }

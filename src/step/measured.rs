@@ -4,16 +4,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{AttackDetail, GenuineDetail, IdentifyDetail, ImpostorDetail, Kind, LinkDetail};
 use crate::attack::MethodName;
-use crate::scheme::{Damage, Rule};
+use crate::protocol::Party;
+use crate::scheme::Rule;
 use crate::stats::{ByEye, Histogram, Interval};
+use crate::transform::Damage;
 
 /// The counts of one kind of row.
 pub(super) trait Measure: Default {
     /// Adds the next slice.
     fn merge(&mut self, next: Self);
 
-    /// The figures under one of the rules, once all slices are in.
-    fn measure(&self, rule: usize, rules: &[Rule], seed: u64) -> Measured;
+    /// Each row's figures under one of the rules, once all slices are in.
+    fn measure(&self, rule: usize, rules: &[Rule], seed: u64) -> Vec<Measured>;
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +54,7 @@ pub struct Rate {
 pub struct TrafficFigures {
     /// The 50th, 95th and 99th percentile.
     pub latency_ms: Option<[f64; 3]>,
+    pub rounds: Option<f64>,
     pub messages: Option<f64>,
     pub bytes: Option<f64>,
 }
@@ -74,6 +77,10 @@ pub enum Reason {
     Objection(String),
     #[error("there is no silo {silo}; they are numbered from 0 to {}", silos - 1)]
     NoSuchSilo { silo: u16, silos: usize },
+    #[error("there are no silos")]
+    NoSilos,
+    #[error("there is no party `{0}`")]
+    NoSuchParty(Party),
     #[error("users hold no tokens")]
     NoTokens,
     #[error("the silos store nothing")]
@@ -82,6 +89,8 @@ pub enum Reason {
     EmptyTally,
     #[error("the terminal stores no layout")]
     EmptyTerminal,
+    #[error("`{0}` stores nothing")]
+    EmptyStore(Party),
     #[error(
         "each record can be compared only under its own user's token or card, so nobody can search them all"
     )]
@@ -99,6 +108,17 @@ pub enum Reason {
 pub(super) enum Presenters {
     Users,
     Intruders,
+}
+
+impl Reason {
+    /// For a party that is missing among so many silos and others.
+    pub fn no_such(party: Party, silos: usize) -> Self {
+        match party {
+            Party::Silo(_) if silos == 0 => Self::NoSilos,
+            Party::Silo(silo) => Self::NoSuchSilo { silo, silos },
+            other => Self::NoSuchParty(other),
+        }
+    }
 }
 
 impl Rate {

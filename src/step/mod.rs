@@ -4,6 +4,8 @@
 //! row also adds a line to `counts!` in `counts.rs`.
 
 mod attack;
+mod audit;
+mod breach;
 mod checking;
 mod counts;
 mod crash;
@@ -32,6 +34,8 @@ mod wait;
 mod work;
 
 pub use attack::{Attack, AttackDetail, Basis, Broken, Choice, RecordOutcomes, Role, Sample};
+pub use audit::{Audit, Audited};
+pub use breach::{Breach, Hosts};
 pub use checking::{Checking, check};
 pub use counts::{Counts, Kind};
 pub use crash::{Crash, Restart};
@@ -83,6 +87,11 @@ pub(crate) trait Play {
         Vec::new()
     }
 
+    /// What else those fields may hold, for the message about a party that no scheme has.
+    fn other_choices(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// The steps inside it, and how often they are played.
     fn inner(&self) -> (&[Step], usize) {
         (&[], 0)
@@ -102,8 +111,13 @@ pub(crate) trait Play {
         false
     }
 
-    /// Whether it reads the public eyes. `binds_keys` says whether some scheme binds one.
-    fn learns(&self, _registry: &Registry, _binds_keys: bool) -> bool {
+    /// Whether it reads the public eyes.
+    fn learns(&self, _registry: &Registry) -> bool {
+        false
+    }
+
+    /// Whether `Strongest` must choose for it beforehand.
+    fn is_rehearsed(&self) -> bool {
         false
     }
 
@@ -174,10 +188,12 @@ steps! {
     Identify,
     Leak,
     Tap,
+    Breach,
     Forget,
     Replace,
     Revoke,
     Attack,
+    Audit,
     Link,
     Tamper,
     UseRule,

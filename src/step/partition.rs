@@ -45,8 +45,12 @@ impl Play for Partition {
                 self.to.contains(party)
             }
         };
-        for near in Party::all(world.scheme()).filter(|party| self.from.contains(party)) {
-            for far in Party::all(world.scheme()).filter(is_far) {
+        for near in world
+            .scheme()
+            .parties()
+            .filter(|party| self.from.contains(party))
+        {
+            for far in world.scheme().parties().filter(is_far) {
                 world.dispatcher().partition(near, far);
                 if !self.one_way {
                     world.dispatcher().partition(far, near);

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attack::AttackLog;
 use super::counts::LabelCounts;
-use super::{Choice, Counts, Kind, Meanwhile, Reason, Rule, Step, labels, total};
+use super::{Choice, Counts, Hosts, Kind, Meanwhile, Reason, Rule, Step, labels, total};
 use crate::attack::Registry;
 use crate::mistake::Place;
 use crate::protocol::Party;
@@ -34,6 +34,7 @@ pub struct Script {
     labels: Arc<[(String, Kind, bool)]>,
     /// As the scenario writes them, for `UseRule` to find.
     pub(super) rules: Arc<[Rule]>,
+    pub(super) hosts: Arc<Hosts>,
     pub(super) registry: Registry,
     pub attacks: Attacks,
     /// Whether `Impostor` keeps every score, for calibration.
@@ -95,7 +96,7 @@ pub(crate) struct Simulation<'a> {
 
 impl Script {
     /// Every row is wanted.
-    pub fn new(steps: Vec<Step>, rules: Vec<Rule>, registry: &Registry) -> Self {
+    pub fn new(steps: Vec<Step>, rules: Vec<Rule>, hosts: Hosts, registry: &Registry) -> Self {
         Self {
             labels: labels(&steps)
                 .into_iter()
@@ -103,10 +104,15 @@ impl Script {
                 .collect(),
             steps: steps.into(),
             rules: rules.into(),
+            hosts: hosts.into(),
             registry: registry.clone(),
             attacks: Attacks::Chosen(Arc::default()),
             keeps_scores: false,
         }
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
     }
 
     /// The script for only the rows of some steps, or `None` if there are no such steps. It ends
@@ -253,18 +259,14 @@ impl Simulation<'_> {
                     .borrow_mut()
                     .follow(step, &mut self.world.dispatcher().situation);
             }
-            let parties = step.get().parties();
-            if let [(_, Party::Silo(silo)), ..] = parties[..]
-                && !parties.iter().any(|&(_, party)| self.has(party))
-            {
-                self.object(
-                    step,
-                    &place,
-                    Reason::NoSuchSilo {
-                        silo,
-                        silos: self.world.scheme().terms().silos,
-                    },
-                );
+            let parties: Vec<Party> = step
+                .get()
+                .parties()
+                .into_iter()
+                .map(|(_, party)| party)
+                .collect();
+            if let Some(reason) = self.lacks_all(&parties) {
+                self.object(step, &place, reason);
             }
             if self.matters(step) {
                 step.play(self, &place).await;
@@ -297,7 +299,20 @@ impl Simulation<'_> {
 
     /// Whether this scheme has a party.
     pub(super) fn has(&self, party: Party) -> bool {
-        !matches!(party, Party::Silo(silo) if usize::from(silo) >= self.world.scheme().terms().silos)
+        self.world.scheme().has(party)
+    }
+
+    /// Says so if this scheme has none of the parties that a step names.
+    pub(super) fn lacks_all(&self, parties: &[Party]) -> Option<Reason> {
+        let first = parties
+            .first()
+            .filter(|_| !parties.iter().any(|&party| self.has(party)))?;
+        Some(Reason::no_such(*first, self.world.scheme().silos()))
+    }
+
+    /// Whether anybody will read a label's rows.
+    pub(super) fn wants(&self, label: &str) -> bool {
+        self.script.labels[self.script.label(label)].2
     }
 
     pub(super) fn counts<C: LabelCounts>(&self, label: &str) -> RefMut<'_, C> {
@@ -326,9 +341,7 @@ impl Simulation<'_> {
 
     fn matters(&self, step: &Step) -> bool {
         let (step, dispatcher) = (step.get(), self.world.dispatcher());
-        let is_wanted = step
-            .label()
-            .is_none_or(|(label, _)| self.script.labels[self.script.label(label)].2);
+        let is_wanted = step.label().is_none_or(|(label, _)| self.wants(label));
         is_wanted
             || !step.only_measures()
             || dispatcher.is_disturbed()

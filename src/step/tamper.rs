@@ -98,12 +98,10 @@ impl Play for Tamper {
         };
         let rewritten = world.ask_attacker(&active, rewrite).await;
         let trial = |&[record, user]: &[RecordId; 2]| {
-            let claim = rewritten.claims.get(&record)?;
-            Some(Trials::all(if claim.probes.is_some() {
-                claim.clone()
-            } else {
-                login(world, user, record)
-            }))
+            let own = rewritten.claims.get(&record)?.clone();
+            Some(Trials::all(
+                own.unwrap_or_else(|| login(world, user, record)),
+            ))
         };
         let trials: Vec<Trials> = records.iter().filter_map(trial).collect();
 
@@ -126,14 +124,14 @@ impl Tamper {
         if let Some(objection) = self.how.objection(world.scheme()) {
             return Err(Reason::Objection(objection));
         }
-        let silos = world.scheme().terms().silos;
+        let silos = world.scheme().silos();
         let is_named = |silo: &u16| self.silos.is_empty() || self.silos.contains(silo);
         let named: Vec<u16> = (0..silos as u16).filter(is_named).collect();
         if named.is_empty() {
-            Err(Reason::NoSuchSilo {
-                silo: self.silos[0],
+            Err(Reason::no_such(
+                Party::Silo(self.silos.first().copied().unwrap_or(0)),
                 silos,
-            })
+            ))
         } else {
             Ok(named)
         }
@@ -158,9 +156,5 @@ fn login(world: &World, user: RecordId, record: RecordId) -> Claim {
     let probes = world
         .packing()
         .pack([participants.capture(user, fresh.unwrap_or(0))]);
-    Claim {
-        record,
-        probes: Some(probes),
-        token: world.token(user),
-    }
+    Claim::new(record, probes, world.token(user))
 }

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::measured::{Presenters, TrafficFigures};
 use super::{Detail, Measured, Rate, Reason};
-use crate::scheme::Damage;
 use crate::sim::{MS, Micros};
 use crate::stats::{ByEye, Histogram, Hits, Mean};
+use crate::transform::Damage;
 use crate::world::{Answered, Decided, World};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -32,6 +32,7 @@ pub struct StepCounts {
     pub was_disturbed: bool,
     pub objection: Option<Reason>,
     damage: Option<Damage>,
+    rounds: Mean,
     messages: Mean,
     bytes: Mean,
     /// How many decided trials took each time.
@@ -166,6 +167,8 @@ impl StepCounts {
         self.bytes.add(answered.bytes * trials as f64, trials);
         if let Some(decided) = answered.decided.filter(|_| trials > 0) {
             *self.latencies.entry(round_up(decided.latency)).or_default() += trials;
+            self.rounds
+                .add((u64::from(decided.rounds) * trials) as f64, trials);
             self.damage = self.damage.or(decided.finding.damage);
         }
     }
@@ -175,6 +178,7 @@ impl StepCounts {
         self.was_disturbed |= next.was_disturbed;
         self.objection = self.objection.take().or(next.objection);
         self.damage = self.damage.or(next.damage);
+        self.rounds.merge(next.rounds);
         self.messages.merge(next.messages);
         self.bytes.merge(next.bytes);
         for (time, trials) in next.latencies {
@@ -198,6 +202,7 @@ impl StepCounts {
             traffic: TrafficFigures {
                 latency_ms: latency_ms
                     .map(|((median, most), nearly_all)| [median, most, nearly_all]),
+                rounds: self.rounds.get(),
                 messages: self.messages.get(),
                 bytes: self.bytes.get(),
             },

@@ -1,6 +1,6 @@
 //! What steps cost, and the limit on a run's work.
 
-use super::{Step, written};
+use super::{Hosts, Step, written};
 use crate::attack::Registry;
 use crate::mistake::{Mistake, Place};
 use crate::scheme::Scheme;
@@ -17,6 +17,7 @@ pub struct Sizes<'a> {
     pub(super) scheme: &'a Scheme,
     pub(super) participants: &'a Participants,
     pub(super) registry: &'a Registry,
+    pub(super) hosts: &'a Hosts,
     /// Whether trials may have to travel one by one.
     has_faults: bool,
 }
@@ -50,6 +51,7 @@ impl Work {
         steps: &[Step],
         scheme: &Scheme,
         participants: &Participants,
+        hosts: &Hosts,
         registry: &Registry,
     ) -> Result<(), Mistake> {
         let has_faults = written(steps).iter().any(|step| step.get().is_fault());
@@ -60,6 +62,7 @@ impl Work {
                 scheme,
                 participants,
                 registry,
+                hosts,
                 has_faults,
             },
             &Place::of("steps"),
@@ -100,7 +103,7 @@ impl Sizes<'_> {
 
     pub(super) fn trial(&self) -> f64 {
         let messages = if self.has_faults {
-            2 * self.scheme.terms().silos + 8
+            self.scheme.messages()
         } else {
             0
         };
@@ -109,8 +112,8 @@ impl Sizes<'_> {
 
     /// Of enrolling every record.
     pub(super) fn enrolment(&self) -> f64 {
-        let captures = (self.scheme.captures() + self.scheme.terms().silos / 16) as f64;
-        let refining = self.scheme.refinement().map_or(0.0, |refine| refine.cost());
+        let captures = (self.scheme.captures() + self.scheme.silos() / 16) as f64;
+        let refining = self.scheme.refinement_cost();
         (self.capture() * captures + refining) * self.records()
     }
 }

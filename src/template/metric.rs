@@ -32,6 +32,25 @@ const OPEN_IRIS_MEAN: f64 = 0.45;
 const OPEN_IRIS_GRADIENT: f64 = 0.00005;
 const DAUGMAN_VALID_SHARE: f64 = 911.0 / 2048.0;
 
+impl Count {
+    /// Of the counts with so many valid bits, the one with the most differing bits that still passes.
+    pub fn last_to_pass(valid: u32, passes: impl Fn(Self) -> bool) -> Option<Self> {
+        let (mut passing, mut failing) = (0, valid + 1);
+        while passing < failing {
+            let differing = passing.midpoint(failing);
+            if passes(Self { differing, valid }) {
+                passing = differing + 1
+            } else {
+                failing = differing
+            }
+        }
+        Some(Self {
+            differing: failing.checked_sub(1)?,
+            valid,
+        })
+    }
+}
+
 impl Metric {
     /// The distance for a template of `bits` bits, or `None` if no bit was compared.
     ///

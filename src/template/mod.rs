@@ -19,6 +19,7 @@ pub use bits::Bits;
 pub use counts::{Counts, Probes, Reference};
 pub use geometry::{Geometry, GeometryError, Site};
 pub use metric::{Count, Metric};
+use rand::RngExt;
 
 /// An iris code with its mask. A mask bit of 1 means that the code bit is valid.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -74,6 +75,13 @@ impl Template {
             Bits::zeros(geometry.bits()),
             Bits::zeros(geometry.bits()),
         )
+    }
+
+    /// A template with one valid bit.
+    pub fn of_one_bit(geometry: Geometry, index: usize, bit: bool) -> Self {
+        let mut template = Self::blank(geometry);
+        template.set(index, Some(bit));
+        template
     }
 
     /// Builds a template site by site; `None` is a masked bit.
@@ -153,6 +161,34 @@ impl Template {
                 })
             })
             .min_by(|a, b| a.score.total_cmp(&b.score))
+    }
+}
+
+impl Capture {
+    /// The capture turned by `shift` columns towards higher columns.
+    pub fn rolled(&self, shift: isize) -> Self {
+        let (geometry, mut response) = (self.template.geometry(), self.response.clone());
+        if let Some(response) = &mut response {
+            response.rotate_right(
+                shift.rem_euclid(geometry.columns() as isize) as usize * geometry.column_bits(),
+            );
+        }
+        Self {
+            template: self.template.rolled(shift),
+            response,
+        }
+    }
+
+    /// Random responses and their bits, all valid.
+    pub(crate) fn noise(geometry: Geometry, random: &mut impl RngExt) -> Self {
+        let response: Box<[f32]> = (0..geometry.bits())
+            .map(|_| random.random::<f32>() - 0.5)
+            .collect();
+        let code = response.iter().map(|&part| part > 0.0).collect();
+        Self {
+            template: Template::new(geometry, code, Bits::ones(geometry.bits())),
+            response: Some(response),
+        }
     }
 }
 

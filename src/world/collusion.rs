@@ -1,59 +1,60 @@
-//! Where the tally joins the pieces, a silo sees no probe and has no counts to bend. To let an
-//! intruder in, it must be told by the intruder what it is about to present.
+//! An intruder tells the silos that would let it in what it is about to present. A silo that sees
+//! no probe, and has no counts to bend, can help it in no other way.
 
 use std::sync::Arc;
 
 use super::World;
 use super::presentation::Trials;
 use crate::attacker::{KnownKey, Presenter};
-use crate::protocol::{Accomplice, Actor, Lie, Message, Party, RecordId};
+use crate::protocol::{Accomplice, Actor, Cheat, Lie, Message, Party, RecordId};
+use crate::template::Count;
 
 impl World<'_> {
-    /// The silos that plant pieces for whoever stands at the terminal.
-    pub(super) fn planters(&self, by: Presenter) -> Vec<u16> {
+    /// The silos that lie for whoever stands at the terminal.
+    pub(super) fn allies(&self, by: Presenter) -> Vec<u16> {
         let is_intruder = !matches!(by, Presenter::User | Presenter::Searcher);
-        if !is_intruder || !self.scheme().terms().joins {
-            return Vec::new();
-        }
         let liars = &self.dispatcher().situation.breach.liars;
-        let admits = |(&silo, &lie)| (lie == Lie::Admit).then_some(silo);
+        let admits = |(&silo, &lie)| (is_intruder && lie == Lie::Admit).then_some(silo);
         liars.iter().filter_map(admits).collect()
     }
 
     /// While silos lie, a request holds one trial.
-    pub(super) async fn introduce(&self, trials: &Trials, planters: &[u16]) {
-        let (claim, probe) = (&trials.claim, trials.counted.indices().next());
-        let Some((probes, probe)) = claim
-            .probes
-            .as_ref()
-            .zip(probe)
-            .filter(|_| !planters.is_empty())
-        else {
+    pub(super) async fn introduce(&self, Trials { claim, counted }: &Trials, allies: &[u16]) {
+        let Some(probe) = counted.indices().next().filter(|_| !allies.is_empty()) else {
             return;
         };
-        let accomplice = Accomplice {
-            capture: probes.capture(probe),
-            token: claim.token,
-            key: *self
-                .ask_attacker(&[claim.record], KnownKey(claim.record))
-                .await,
+        let key = *self
+            .ask_attacker(&[claim.record], KnownKey(claim.record))
+            .await;
+        let mut offsets = if let Some(Cheat::Add(offsets)) = claim.cheat {
+            Some(offsets)
+        } else {
+            None
         };
-        self.set_accomplice(claim.record, Some(Arc::new(accomplice)), planters);
+        for &silo in allies {
+            let accomplice = Accomplice {
+                capture: claim.probes.capture(probe),
+                token: claim.token,
+                key,
+                offsets,
+            };
+            self.tell_ally(silo, claim.record, Some(Arc::new(accomplice)));
+            // The first adds the offsets, and the others leave their counts alone.
+            offsets = offsets.and(Some([Count::default(); 2]));
+        }
     }
 
-    pub(super) fn set_accomplice(
-        &self,
-        record: RecordId,
-        accomplice: Option<Arc<Accomplice>>,
-        planters: &[u16],
-    ) {
-        for &silo in planters {
-            let message = Message::Collude {
-                record,
-                accomplice: accomplice.clone(),
-            };
-            self.dispatcher()
-                .tell(Actor::Attacker, Party::Silo(silo), message);
-        }
+    pub(super) fn dismiss(&self, record: RecordId, allies: &[u16]) {
+        allies
+            .iter()
+            .for_each(|&silo| self.tell_ally(silo, record, None));
+    }
+
+    fn tell_ally(&self, silo: u16, record: RecordId, accomplice: Option<Arc<Accomplice>>) {
+        self.dispatcher().tell(
+            Actor::Attacker,
+            Party::Silo(silo),
+            Message::Collude { record, accomplice },
+        );
     }
 }

@@ -8,11 +8,10 @@ use super::checks::lost_enrolment;
 use super::ground_truth::GroundTruth;
 use super::mail::{Mail, PartyRole};
 use super::narrator::Narrator;
-use super::{Breakdown, Change, Check, Observations, Situation, Watch, WorldConfig};
+use super::observer::RequestNotes;
+use super::{Breakdown, Change, Check, EventKind, Observations, Situation, Watch, WorldConfig};
 use crate::attacker::{Attacker, Presenter, Traffic};
-use crate::protocol::{
-    Actor, Finding, Message, MessageKind, Party, RecordId, RequestId, Ticket, is_declared,
-};
+use crate::protocol::{Actor, Message, Party, RecordId, RequestId, Size, Ticket};
 use crate::random::stream;
 use crate::scheme::Scheme;
 use crate::sim::{Envelope, Fate, Log, MS, Micros, Network, Route, Scheduler};
@@ -49,11 +48,9 @@ pub(super) struct PendingOrder {
     /// Whether no fault, lie, tampering or enrolment could get in its way.
     pub is_undisturbed: bool,
     pub messages: u64,
-    pub bytes: u64,
-    /// The part of `bytes` that silos sent.
-    pub bytes_answered: u64,
-    /// What the tally found at each try, when, and under which rule.
-    pub scored: BTreeMap<RequestId, (Arc<[Finding]>, Micros, usize)>,
+    pub size: Size,
+    /// For each try.
+    pub notes: BTreeMap<RequestId, RequestNotes>,
     /// `None` if the actor crashed.
     pub reply: Option<Mail>,
 }
@@ -66,7 +63,7 @@ impl Dispatcher {
             Log::new(watch.marks),
         );
         sim.spawn(Actor::Attacker, Box::new(Attacker::new(actors.clone())));
-        for party in Party::all(&actors.scheme) {
+        for party in actors.scheme.parties() {
             let role = actors.start(party);
             #[cfg(test)]
             let role = watch.plant.unwrap_or(|_, role| role)(party, role);
@@ -189,9 +186,8 @@ impl Dispatcher {
             started: self.sim.now(),
             is_undisturbed,
             messages: 0,
-            bytes: 0,
-            bytes_answered: 0,
-            scored: BTreeMap::new(),
+            size: Size::default(),
+            notes: BTreeMap::new(),
             reply: None,
         };
         self.orders.insert(ticket, order);
@@ -308,14 +304,16 @@ impl Dispatcher {
         {
             traffic = order.by.map(|by| Traffic { ticket, by });
             if route == Route::Network {
-                let bytes = message.bytes();
+                let size = self.scheme.size(message);
                 order.messages += 1;
-                order.bytes += bytes;
-                order.bytes_answered += if matches!(from, Actor::Silo(_)) {
-                    bytes
-                } else {
-                    0
-                };
+                order.size.for_probes += size.for_probes;
+                order.size.for_claims += size.for_claims;
+            } else if let Some(request) = message.request().filter(|_| to == Actor::World) {
+                order
+                    .notes
+                    .entry(request)
+                    .or_default()
+                    .add(message, self.sim.now());
             }
             if let Some(record) = lost_enrolment(&mut self.truth, message) {
                 self.violate(Check::LostEnrolment, || {
@@ -326,13 +324,22 @@ impl Dispatcher {
                 self.count_fault(fate.into());
             }
         }
-        if route == Route::Network && !is_declared(&self.scheme, from, to, message) {
-            let kind = MessageKind::from(message);
+        let is_declared = || {
+            from.party()
+                .zip(to.party())
+                .is_some_and(|(from, to)| self.scheme.declares(from, to, message))
+        };
+        if route == Route::Network && !is_declared() {
+            let kind = EventKind::of(message);
             self.violate(Check::UndeclaredTraffic, || {
-                format!("{from} sent {to} a forbidden {kind:?}")
+                format!("{from} sent {to} a forbidden {kind}")
             });
         }
-        let is_tapped = |actor| self.taps().iter().any(|&party| Actor::from(party) == actor);
+        let is_tapped = |actor: Actor| {
+            actor
+                .party()
+                .is_some_and(|party| self.taps().contains(&party))
+        };
         let is_heard =
             (is_tapped(from) && fate != Fate::Duplicate) || (is_tapped(to) && fate.arrives());
         if is_heard && route != Route::Forced {
@@ -349,19 +356,6 @@ impl Dispatcher {
             Mail::Protocol(Message::Issued { records, .. }) => {
                 for issue in records.iter() {
                     self.observations.bytes_stored.add(issue.bytes as f64, 1);
-                }
-                return;
-            }
-            Mail::Protocol(Message::Scored { request, findings }) => {
-                if let Some(order) = self
-                    .tickets
-                    .get(request)
-                    .and_then(|ticket| self.orders.get_mut(ticket))
-                {
-                    order.scored.insert(
-                        *request,
-                        (findings.clone(), self.sim.now(), self.truth.rule_in_force),
-                    );
                 }
                 return;
             }

@@ -25,6 +25,24 @@ impl World<'_> {
         acknowledged
     }
 
+    /// Has every record that is in force enrolled once more, from the same captures and with the same
+    /// secrets. Nothing changes, but a tap on the authority hears it.
+    pub async fn enrol_again(&self) {
+        let as_it_is = |record| {
+            let truth = &mut self.dispatcher().truth;
+            let known = truth.record(record);
+            Some((record, Some(known.issue().and(known.generation())?)))
+        };
+        let orders: Vec<_> = self
+            .active_records()
+            .0
+            .into_iter()
+            .filter_map(as_it_is)
+            .collect();
+        self.enrol(&orders).await;
+        self.dispatcher().situation.breach.enrolments = true;
+    }
+
     /// The captures behind the current reference, or behind one that may come into force.
     pub fn captures_in_use(&self, record: RecordId) -> Vec<usize> {
         let truth = &mut self.dispatcher().truth;

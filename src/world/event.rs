@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::attacker::TaskKind;
-use crate::protocol::{Actor, MessageKind, RequestId};
+use crate::protocol::{Actor, Message, MessageKind, Name, RequestId};
 use crate::sim::{Fate, MS, Micros};
 
 /// One entry of the event log. It holds no template bit.
@@ -29,8 +29,10 @@ pub struct Event {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum EventKind {
+pub(crate) enum EventKind {
     Message(MessageKind),
+    /// One of a protocol's own messages.
+    Round(Name),
     /// A tap's copy of a message.
     Overheard,
     /// The attacker is told that a presentation is over.
@@ -53,6 +55,15 @@ pub enum Change {
     Heal,
     Lie,
     Honest,
+}
+
+impl EventKind {
+    pub(super) fn of(message: &Message) -> Self {
+        match message {
+            Message::Round(round) => Self::Round(round.name),
+            shared => Self::Message(shared.into()),
+        }
+    }
 }
 
 impl Change {
@@ -86,6 +97,7 @@ impl fmt::Display for EventKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Message(kind) => write!(f, "{kind:?}"),
+            Self::Round(name) => write!(f, "{name:?}"),
             Self::Overheard | Self::Closed => write!(f, "{self:?}"),
             Self::Task(kind) => write!(f, "{kind:?}"),
             Self::Output(kind) => write!(f, "{kind:?}Done"),

@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::protocol::{Actor, Issue, Message, RecordId, Version};
+use crate::protocol::{Actor, Message, RecordId, Version};
+use crate::transform::Enrolment;
 
 #[derive(Default)]
 pub struct GroundTruth {
     records: BTreeMap<RecordId, RecordTruth>,
     /// The records of each enrolment that is not yet over.
     enrolling: BTreeMap<Version, Vec<RecordId>>,
-    /// The rule that the tally was last told to enforce.
-    pub(super) rule_in_force: usize,
 }
 
 #[derive(Default)]
@@ -33,7 +32,7 @@ pub struct VersionTruth {
     /// How often the record had been replaced.
     pub generation: u32,
     /// `None` for a revocation.
-    pub issue: Option<Issue>,
+    pub issue: Option<Enrolment>,
 }
 
 impl GroundTruth {
@@ -70,21 +69,21 @@ impl GroundTruth {
             Message::Issued { version, records } if to == Actor::World => {
                 for issue in records.iter() {
                     if let Some(version) = self.record(issue.record).versions.get_mut(version) {
-                        version.issue = Some(issue.clone());
+                        version.issue = Some(issue.enrolment.clone());
                     }
                 }
             }
-            Message::Commit { version, entries } => {
-                for (record, entry) in entries.iter() {
+            Message::Commit { version, holdings } => {
+                for (record, holding) in holdings.iter() {
                     let record = self.record(*record);
                     // A revoked record is still one that leaked, until it is enrolled again.
-                    if record.committed < *version && entry.is_some() {
+                    if record.committed < *version && holding.is_some() {
                         record.clear_leaks();
                     }
                     record.committed = record.committed.max(*version);
                 }
             }
-            Message::Enforce { in_force, .. } => self.rule_in_force = *in_force,
+
             _ => {}
         }
     }
@@ -116,7 +115,7 @@ impl RecordTruth {
     }
 
     /// What was issued for the version that the tally holds, unless that is a revocation.
-    pub fn issue(&self) -> Option<&Issue> {
+    pub fn issue(&self) -> Option<&Enrolment> {
         self.versions.get(&self.committed)?.issue.as_ref()
     }
 

@@ -65,7 +65,7 @@ impl Mail {
 
     pub fn kind(&self) -> EventKind {
         match self {
-            Self::Protocol(message) => EventKind::Message(message.into()),
+            Self::Protocol(message) => EventKind::of(message),
             Self::Overheard { .. } => EventKind::Overheard,
             Self::Closed(_) => EventKind::Closed,
             Self::Task { kind, .. } => EventKind::Task(*kind),

@@ -4,16 +4,19 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::checks::{Case, wrong_decision};
-use super::dispatcher::PendingOrder;
+
 use super::mail::Mail;
-use super::{Check, World};
+use super::{Check, Finding, World};
 use crate::attacker::Presenter;
-use crate::protocol::{Actor, Claim, Decision, Finding, Message, RecordId, Series, Version};
+use crate::protocol::{Actor, Cheat, Claim, Decision, Message, RecordId, Series, Version};
 use crate::sim::{Micros, Route};
 use crate::template::Bits;
 
 /// Full batches in one request: enough to hide the cost of messages, few enough to stay in cache.
 const BATCHES_PER_REQUEST: usize = 4;
+/// The most trials in one request, where its claims share their probes.
+const TRIALS_PER_REQUEST: usize = 4096;
+
 /// In a request of several probes, the checkers score one of so many refusals that are not a user's own.
 const REFUSALS_PER_CHECK: u64 = 2048;
 
@@ -53,14 +56,18 @@ pub struct Decided<'a> {
     pub decision: &'a Decision,
     /// The rule that the decision was made under.
     pub rule: usize,
-    /// What the tally had before it.
+    /// What the experimenter observed.
     pub finding: &'a Finding,
     pub latency: Micros,
+    /// The longest chain of messages.
+    pub rounds: u32,
+    /// Whether the tally decided without all that it had asked for.
+    is_partial: bool,
 }
 
 impl Trials {
     pub fn all(claim: Claim) -> Self {
-        let counted = Bits::ones(claim.probes.as_ref().map_or(0, |probes| probes.len()));
+        let counted = Bits::ones(claim.probes.len());
         Self { claim, counted }
     }
 }
@@ -74,11 +81,7 @@ impl<'a> Sent<'a> {
                 origins: None,
             };
         }
-        let batch = trials
-            .claim
-            .probes
-            .as_ref()
-            .map(|batch| batch.select(&probes));
+        let batch = trials.claim.probes.select(&probes);
         let trials = Cow::Owned(Trials::all(Claim {
             probes: batch,
             ..trials.claim.clone()
@@ -128,11 +131,23 @@ impl World<'_> {
     fn next_request<'t>(&self, trials: &'t [Trials], first: usize) -> Vec<Sent<'t>> {
         let is_tapped = !self.dispatcher().taps().is_empty();
         let most = BATCHES_PER_REQUEST * self.scheme().batch_limit();
-        let (mut sent, mut probes) = (Vec::<Sent>::new(), 0);
+        let (mut sent, mut probes, mut all) = (Vec::<Sent>::new(), 0, 0);
         for (index, trials) in trials.iter().enumerate().skip(first) {
-            probes += trials.counted.len();
+            // Without tokens, the terminal prepares a batch once for all claims that share it.
+            let is_shared = |last: &Sent| {
+                trials.claim.token.is_none()
+                    && Arc::ptr_eq(&last.trials.claim.probes, &trials.claim.probes)
+            };
+            probes += if sent.last().is_some_and(is_shared) {
+                0
+            } else {
+                trials.counted.len()
+            };
+            all += trials.counted.len();
             if sent.last().is_some_and(|last| {
-                probes > most || last.trials.claim.record == trials.claim.record
+                probes > most
+                    || all > TRIALS_PER_REQUEST
+                    || last.trials.claim.record == trials.claim.record
             }) {
                 break;
             }
@@ -156,9 +171,12 @@ impl World<'_> {
         sent: &[Sent<'_>],
         report: &mut impl FnMut(Answered),
     ) {
-        let planters = self.planters(by);
-        self.introduce(&sent[0].trials, &planters).await;
-        let claims: Arc<[Claim]> = sent.iter().map(|sent| sent.trials.claim.clone()).collect();
+        let allies = self.allies(by);
+        self.introduce(&sent[0].trials, &allies).await;
+        let claims: Arc<[Claim]> = sent
+            .iter()
+            .map(|sent| self.as_presented(&sent.trials.claim))
+            .collect();
         let records: Vec<RecordId> = claims.iter().map(|claim| claim.record).collect();
         let acknowledged = |&record: &RecordId| self.dispatcher().truth.record(record).acknowledged;
         let floors: Vec<Version> = records.iter().map(acknowledged).collect();
@@ -166,7 +184,7 @@ impl World<'_> {
             Message::Present {
                 ticket,
                 series,
-                claims,
+                claims: claims.clone(),
             }
             .into()
         };
@@ -174,18 +192,23 @@ impl World<'_> {
             self.dispatcher()
                 .order(Actor::Terminal, Route::Direct, records, Some(by), present);
         let mut order = self.finished(ticket).await;
-        self.set_accomplice(sent[0].trials.claim.record, None, &planters);
+        self.dismiss(claims[0].record, &allies);
 
-        let (bytes, latency) = (
-            self.bytes_per_probe(&order, sent),
-            self.dispatcher().now() - order.started,
-        );
+        let probes: usize = claims.iter().map(|claim| claim.probes.len()).sum();
+        let bytes = (order.size.for_probes as f64 / probes as f64
+            + order.size.for_claims as f64 / claims.len() as f64)
+            / 8.0;
+        let latency = self.dispatcher().now() - order.started;
         let decided = match &order.reply {
             Some(Mail::Protocol(Message::Outcome {
                 request,
                 decisions: Some(decisions),
                 ..
-            })) => order.scored.remove(request).zip(Some(decisions)),
+            })) => order.notes.remove(request).and_then(|notes| {
+                let findings =
+                    notes.findings(self.scheme(), &self.config.rules, &claims, decisions);
+                Some((findings, notes.time, notes.conclusion?, decisions))
+            }),
             _ => None,
         };
         if decided.is_none() && order.is_undisturbed {
@@ -204,24 +227,28 @@ impl World<'_> {
             },
         ) in sent.iter().enumerate()
         {
-            let decided = decided.as_ref().map(|((findings, time, rule), decisions)| {
-                let decided = Decided {
-                    decision: &decisions[place],
-                    rule: *rule,
-                    finding: &findings[place],
-                    latency,
-                };
-                if self.config.rescores {
-                    self.check(
-                        trials,
-                        decided,
-                        floors[place],
-                        *time,
-                        is_alone || by == Presenter::User,
-                    );
-                }
-                decided
-            });
+            let decided = decided
+                .as_ref()
+                .map(|(findings, time, conclusion, decisions)| {
+                    let decided = Decided {
+                        decision: &decisions[place],
+                        rule: conclusion.in_force,
+                        finding: &findings[place],
+                        latency,
+                        rounds: conclusion.rounds,
+                        is_partial: conclusion.is_partial,
+                    };
+                    if self.config.rescores {
+                        self.check(
+                            (&claims[place], &trials.counted),
+                            decided,
+                            floors[place],
+                            *time,
+                            is_alone || by == Presenter::User,
+                        );
+                    }
+                    decided
+                });
             report(Answered {
                 index: *index,
                 record: trials.claim.record,
@@ -235,21 +262,21 @@ impl World<'_> {
         }
     }
 
-    fn bytes_per_probe(&self, order: &PendingOrder, sent: &[Sent]) -> f64 {
-        // A piece that is fetched once for a batch would be fetched for each probe if they came alone.
-        let fetched = if self.scheme().terms().joins {
-            order.bytes_answered
-        } else {
-            0
+    /// Only a terminal that the attacker runs will cheat for it.
+    fn as_presented(&self, claim: &Claim) -> Claim {
+        let is_possible = |cheat: &Cheat| {
+            !matches!(cheat, Cheat::Weigh(_)) || self.dispatcher().situation.breach.runs_terminal
         };
-        let probes: usize = sent.iter().map(|sent| sent.trials.counted.len()).sum();
-        (order.bytes - fetched) as f64 / probes as f64 + fetched as f64 / sent.len() as f64
+        Claim {
+            cheat: claim.cheat.filter(is_possible),
+            ..claim.clone()
+        }
     }
 
     /// Has the checkers score every acceptance again, and every refusal or a sample of them.
     fn check(
         &self,
-        trials: &Trials,
+        (claim, counted): (&Claim, &Bits),
         decided: Decided,
         floor: Version,
         time: Micros,
@@ -264,13 +291,9 @@ impl World<'_> {
             },
             mut dispatcher,
         ) = (decided, self.dispatcher());
-        let is_honest = !dispatcher.has_lied
-            && !dispatcher.situation.is_dishonest()
-            && !self.scheme().terms().skips_missing;
-        let (count, seen) = (
-            trials.counted.len(),
-            trials.counted.len() - finding.locked_out,
-        );
+        let is_honest =
+            !dispatcher.has_lied && !dispatcher.situation.is_dishonest() && !decided.is_partial;
+        let (count, seen) = (counted.len(), counted.len() - finding.locked_out);
         let stride = if every_refusal { 1 } else { REFUSALS_PER_CHECK };
         let first = (dispatcher.refusals.next_multiple_of(stride) - dispatcher.refusals) as usize;
         // The extra one keeps the sample from falling on the same probes in every batch.
@@ -280,12 +303,12 @@ impl World<'_> {
             .accepted
             .indices()
             .chain(sampled)
-            .filter(|&probe| trials.counted.get(probe))
+            .filter(|&probe| counted.get(probe))
             .collect();
         probes.sort_unstable();
         probes.dedup();
         let case = Case {
-            claim: &trials.claim,
+            claim,
             probes: &probes,
             floor,
             finding,
@@ -299,10 +322,10 @@ impl World<'_> {
             &case,
         );
         if let Some(check) = wrong.filter(|&check| is_honest || check == Check::WrongAcceptance) {
-            let verb = if check == Check::WrongRefusal {
-                "refused"
-            } else {
-                "accepted"
+            let verb = match check {
+                Check::WrongRefusal => "refused",
+                Check::WrongScore => "scored",
+                _ => "accepted",
             };
             dispatcher.violate(check, || {
                 format!(

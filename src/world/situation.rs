@@ -40,14 +40,17 @@ pub struct Breach {
     pub taps: BTreeSet<Party>,
     /// Whether users have logged in or searched under a tap.
     pub logins: bool,
+    /// Whether they have enrolled again for an audit of the authority.
+    pub enrolments: bool,
+    /// Whether the terminal sends whatever the attacker likes.
+    pub runs_terminal: bool,
     pub liars: BTreeMap<u16, Lie>,
 }
 
 /// Who stores something, besides the silos.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Holder {
-    Tally,
-    Terminal,
+    Party(Party),
     /// They hold the tokens.
     Users,
 }

@@ -54,6 +54,7 @@ fn every_scheme_meets_every_attack() {
         "Leak(from: AllSilos), Leak(from: Tokens)",
         "Tap(on: Authority), Replace()",
     ];
+    let cheating = ["Breach(of: [Terminal, Tally]), Lie(silos: [0], to: Admit)"];
     for method in choices("steps: [Attack(method: Nonesuch())]")
         .into_iter()
         .filter(|method| method != "Custom")
@@ -62,11 +63,18 @@ fn every_scheme_meets_every_attack() {
             .contains(&"budget".into())
         {
             "budget: 3"
+        } else if method == "Invert" {
+            "guesses: 70"
         } else {
             ""
         };
         // `Strongest` tries the others on many more eyes, so one incident is enough for it.
-        let incidents = &incidents[..if method == "Strongest" { 1 } else { 3 }];
+        let incidents = match &*method {
+            "Strongest" => &incidents[..1],
+            "Invert" => &incidents[1..2],
+            "Malformed" | "DecisionOracle" => &cheating,
+            _ => &incidents,
+        };
         let tries = every_scheme().into_iter().flat_map(|scheme| {
             incidents
                 .iter()
@@ -86,16 +94,17 @@ fn every_scheme_meets_every_attack() {
 fn every_scheme_meets_every_step_and_fault() {
     let steps = [
         r#"Impostor(label: "own", token: Own), Identify(label: "search"), Identify(label: "anyone", method: Wolf())"#,
-        r#"Leak(from: AllSilos), Replace(), Leak(from: AllSilos), Link(label: "link"), Forget()"#,
+        r#"Leak(from: AllSilos), Replace(), Leak(from: AllSilos), Link(label: "link"), Forget(), Breach(of: [Tally])"#,
         "Revoke(share: 0.5), Repeat(times: 2, steps: [Replace(wrap: false)]), UseRule(rule: Rule(metric: ModifiedHamming, fmr: 0.3))",
         "Network(loss: 0.2, duplicate: 0.2, reorder: 0.2), Meanwhile(steps: [Replace()]), Wait(ms: 3)",
         "Crash(actor: Tally), Replace(), Restart(actor: Tally), Partition(from: [Silo(0)]), Replace(), Heal()",
         r#"Lie(silos: [0], to: Admit), Impostor(label: "admitted"), Honest(), Lie(silos: [0], to: LockOut)"#,
         r#"Tamper(label: "swap", how: Swap()), Tamper(label: "plant", how: Plant()), Tamper(label: "damage", how: Damage())"#,
     ];
+    // The leaderboard audits every scheme.
     for step in choices("steps: [Nonesuch()]") {
         assert!(
-            ["Enrol", "Genuine", "Attack", "Tap"].contains(&step.as_str())
+            ["Enrol", "Genuine", "Attack", "Tap", "Audit"].contains(&step.as_str())
                 || steps.concat().contains(&format!("{step}(")),
             "{step}"
         );

@@ -166,7 +166,7 @@ fn a_run_folder_is_whole_replays_and_is_never_overwritten() {
     assert!(
         matches!(replay_after("out/replay.json", &digest, "0"), (1, said) if said.contains("diverged"))
     );
-    let older = format!("{digest}\",\"digest_format\":2");
+    let older = format!("{digest}\",\"digest_format\":3");
     assert!(
         matches!(replay_after("out/replay.json", &older, "0\",\"digest_format\":0"), (1, said) if said.contains("version changed"))
     );

@@ -124,7 +124,7 @@ fn the_reference_names_every_field_step_scheme_and_attack() {
         "schemes: [Nonesuch()]",
         "schemes: [Split(nonesuch: 0)]",
         "steps: [Attack(method: Nonesuch())]",
-        "steps: [Leak(from: Nonesuch)]",
+        "schemes: [Shared(reveal: Nonesuch)]",
         "rules: [Rule(metric: Nonesuch)]",
         "expect: [Nonesuch()]",
         "expect: [Rate(of: Nonesuch)]",

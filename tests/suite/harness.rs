@@ -96,12 +96,15 @@ pub fn every_scheme() -> Vec<String> {
         "Commitment(code: ReedMullerProduct(), then: Split(division: Block, silos: 2))",
         "Commitment(code: TwoBch())",
         "Salted(then: Shared())",
+        "Shared(reveal: Shifts)",
+        "Bloom(then: Shared(reveal: Decision))",
+        "Bloom(distance: Mean, permute_rows: true)",
         "Fragile(then: Bloom(then: Encrypted(then: Split(division: RDispersion, silos: 2))))",
         "Defended(by: Defences(cohort: true, lockout: 3, min_valid_bits: 100, check_counts: true), then: Split(division: Block, silos: 2))",
     ];
     let designs = choices("schemes: [Nonesuch()]")
         .into_iter()
-        .filter(|name| !["Split", "Defended", "Commitment"].contains(&name.as_str()));
+        .filter(|name| !["Split", "Defended", "Commitment", "Custom"].contains(&name.as_str()));
     designs
         .map(|name| format!("{name}()"))
         .chain(others.map(Into::into))

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use irisilo::attack::{Access, Attack, Bench, Method, Public, Registry, Reply, Search, Target};
 use irisilo::population::{Eye, Gallery, Population, Synthetic};
+use irisilo::protocol::Cheat;
 use irisilo::random::Random;
 use irisilo::scenario::{Error, Options, Scenario};
 use irisilo::scheme::Scheme;
@@ -125,6 +126,10 @@ impl Attack for Spy {
         self.0.budget()
     }
 
+    fn cheat(&self, public: &Public, probe: &Capture) -> Option<Cheat> {
+        self.0.cheat(public, probe)
+    }
+
     fn search(
         &self,
         public: &Public,
@@ -147,7 +152,12 @@ impl Search for SpiedSearch {
     }
 
     fn hear(&mut self, reply: &Reply, target: &Target) {
-        let counts = irisilo::sim::fingerprint((&reply.counts, &reply.total, target.fingerprint));
+        let counts = irisilo::sim::fingerprint((
+            &reply.counts,
+            &reply.total,
+            &reply.matches,
+            target.fingerprint,
+        ));
         note(
             self.0,
             Entry::Heard(format!("{} {:?}", reply.accepted, reply.score), counts),
@@ -237,6 +247,11 @@ fn no_attack_depends_on_a_bit_that_did_not_leak() {
             first_capture,
         ),
         ("Commitment(code: TwoBch())", all_then_new, first_capture),
+        (
+            "Defended(by: Defences(), then: Shared(reveal: Shifts))",
+            "Breach(of: [Terminal, Silo(0)]), Lie(silos: [1], to: Admit)",
+            |_, _| false,
+        ),
     ];
     let options = Options {
         registry: Registry::default().with::<Spy>("spy"),

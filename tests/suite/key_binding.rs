@@ -6,10 +6,9 @@ use irisilo::codes::capacity_bits;
 use irisilo::population::{Population, PublicEyes, Synthetic};
 use irisilo::random::stream;
 use irisilo::scenario::{Basis, Results, Row, Scenario};
-use irisilo::scheme::{
-    Assemble, Assembly, Batch, Comparison, Damage, Lock, Occasion, Scheme, Setting,
-};
+use irisilo::scheme::{Batch, Occasion, Scheme, Setting};
 use irisilo::template::{Bits, Geometry, Template};
+use irisilo::transform::{Comparison, Damage, Lock};
 
 use crate::harness::{rate, run, try_run};
 
@@ -39,7 +38,7 @@ fn scheme(design: &str, geometry: Geometry) -> Scheme {
         public,
     };
     Scenario::parse(&text).unwrap().schemes[0]
-        .assemble(Assembly::new(setting))
+        .assemble(setting, &Default::default())
         .unwrap()
 }
 

@@ -1,5 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
+mod audit;
+mod cheating;
 mod codes;
 mod cohort;
 mod combinations;
@@ -22,6 +24,7 @@ mod offline;
 mod online;
 mod population;
 mod protection;
+mod protocols;
 mod refusals;
 mod released;
 mod report;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use irisilo::attack::{Attack, Donor, Knowledge, Learned, Public, Target, Wolf};
 use irisilo::population::{Population, PublicEyes, Synthetic};
 use irisilo::random::stream;
-use irisilo::scheme::{Assemble, Assembly, Clue, Defences, Rule, Secret, Setting, Source, Whole};
+use irisilo::scheme::{Clue, Defences, Design, Rule, Secret, Setting, Source};
 use irisilo::template::{Bits, Geometry, Metric, Template};
 
 use crate::harness::{rate, run};
@@ -35,7 +35,11 @@ pub fn system(
     (
         victims,
         Public {
-            scheme: Arc::new(Whole {}.assemble(Assembly::new(setting)).unwrap()),
+            scheme: Arc::new(
+                Design::default()
+                    .assemble(setting, &Default::default())
+                    .unwrap(),
+            ),
             rule,
         },
     )

@@ -8,6 +8,7 @@ use irisilo::random::stream;
 use irisilo::scenario::Scenario;
 use irisilo::scheme::*;
 use irisilo::template::{Bits, Capture, Metric, Site, Template, shifts};
+use irisilo::transform::*;
 
 use crate::harness::{rate, run, same_scores, try_run};
 
@@ -36,7 +37,7 @@ fn setting(eyes: &Population) -> Setting {
 fn assemble(design: &str, setting: Setting) -> Result<Scheme, String> {
     let text = format!("Scenario(population: Synthetic(), schemes: [{design}], steps: [Enrol()])");
     Scenario::parse(&text).unwrap().schemes[0]
-        .assemble(Assembly::new(setting))
+        .assemble(setting, &Default::default())
         .map_err(|error| error.to_string())
 }
 
@@ -52,7 +53,7 @@ fn enrol(design: &str, eyes: &Population) -> (Scheme, Enrolment, Occasion) {
         record: 5,
         now: 0,
         token: made.token,
-        key: made.custody.key,
+        key: made.key,
     };
     (scheme, made, occasion)
 }

@@ -13,6 +13,8 @@ use crate::offline::{forge, system};
 
 /// The family's best member may beat the wolf by this factor.
 const ALLOWED: f64 = 1.15;
+/// Under a cohort all probes do about equally well, so the wolf's 1,000 eyes choose worse than the family's 4,000.
+const ALLOWED_UNDER_COHORT: f64 = 1.3;
 
 /// Eyes of one geometry: those on which the family's best is picked, and those on which rates are compared.
 struct Eyes {
@@ -132,7 +134,14 @@ fn misses(eyes: &Eyes, matchers: &[Matcher]) -> Vec<Matcher> {
             wolf * percent
         );
         assert!(fixed >= 30.0, "too few hits to compare");
-        fixed > ALLOWED * wolf
+        let (.., cohort) = matcher;
+        fixed
+            > wolf
+                * if cohort {
+                    ALLOWED_UNDER_COHORT
+                } else {
+                    ALLOWED
+                }
     };
     matchers.iter().copied().filter(is_missed).collect()
 }

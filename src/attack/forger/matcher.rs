@@ -4,8 +4,9 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::attack::Public;
-use crate::scheme::{Cohort, Rule, Setting};
+use crate::scheme::{Rule, Setting};
 use crate::template::{Count, Metric, Probes, Reference, Template};
+use crate::transform::Cohort;
 
 /// Stands in where a scheme's score is no distance between captures: a typical operating point.
 const NOMINAL: Rule = Rule {

@@ -21,6 +21,7 @@ mod wolf;
 
 pub(super) use belief::Belief;
 use mask::{masked, remasked};
+pub(super) use normal::mean_beyond;
 use odds::{Draft, Odds, best};
 use stripes::Stripes;
 use wolf::Wolf;

@@ -10,8 +10,9 @@ use super::matcher::Matcher;
 use super::normal::{mean_beyond, shares};
 use crate::attack::Public;
 use crate::population::{Field, Texture};
-use crate::scheme::{Clue, Standing};
+use crate::scheme::Clue;
 use crate::template::Count;
+use crate::transform::Standing;
 
 /// The public masks from which the chance of too few valid bits is read.
 const MASKS: usize = 48;
@@ -166,36 +167,24 @@ impl Odds {
             ((valid + 0.5) as u32).max(1),
             self.texture.geometry().bits(),
         );
-        let passes = |differing: u32| {
-            let score = self
-                .matcher
-                .rule
-                .metric
-                .score(Count { differing, valid }, bits)
-                .unwrap_or(f64::INFINITY);
-            let cohort = self.matcher.cohort.as_ref().zip(standing);
-            self.matcher
-                .rule
-                .accepts(cohort.map_or(score, |(cohort, standing)| {
-                    cohort.normalise(score, standing)
-                }))
+        let Matcher { rule, cohort, .. } = &self.matcher;
+        let passes = |count: Count| {
+            let score = rule.metric.score(count, bits).unwrap_or(f64::INFINITY);
+            rule.accepts(
+                cohort
+                    .as_ref()
+                    .zip(standing)
+                    .map_or(score, |(cohort, standing)| {
+                        cohort.normalise(score, standing)
+                    }),
+            )
         };
-        let (mut passing, mut failing) = (0, valid + 1);
-        while passing < failing {
-            let middle = passing.midpoint(failing);
-            if passes(middle) {
-                passing = middle + 1
-            } else {
-                failing = middle
-            }
-        }
         // Half way between the last count that passes and the first that fails. Where none passes, the
         // normal curve must not promise what bits can't give.
-        if failing == 0 {
-            4.0 * bits as f64
-        } else {
-            f64::from(valid) - 2.0 * f64::from(failing) + 1.0
-        }
+        let edge = Count::last_to_pass(valid, passes);
+        edge.map_or(4.0 * bits as f64, |edge| {
+            f64::from(valid) - 2.0 * f64::from(edge.differing) - 1.0
+        })
     }
 
     /// How fast a cohort raises its demand as the probe moves along its echo.

@@ -9,8 +9,9 @@ use super::placement::Placement;
 use super::relations::{Relation, between_neighbours, from_copy, strongest};
 use super::{Context, KeySearch};
 use crate::attack::Access;
-use crate::scheme::{Lock, Offset, Scheme};
+use crate::scheme::Scheme;
 use crate::template::{Template, shifts};
+use crate::transform::{Lock, Offset};
 
 /// Information sets that are tried before other equations are drawn.
 const SETS_PER_POOL: usize = 256;

@@ -4,8 +4,9 @@ use super::enrolment::{LeakedEnrolment, Others};
 use super::{Context, KeySearch};
 use crate::attack::Target;
 use crate::attack::forger::Forger;
-use crate::scheme::{Clue, Lock};
+use crate::scheme::Clue;
 use crate::template::{Capture, Template, shifts};
+use crate::transform::Lock;
 
 /// How many overheard captures help a search, which tries each at every rotation.
 const MOST_CLUES: usize = 2;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::population::{Population, PublicEyes};
-use crate::scheme::Lattice;
 use crate::template::{Bits, Template};
+use crate::transform::Lattice;
 
 /// Columns of the lattice, each way, within which bits are correlated.
 const REACH: usize = 4;

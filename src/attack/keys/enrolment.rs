@@ -2,8 +2,9 @@
 
 use super::partial::fill_gaps;
 use super::placement::Placement;
-use crate::scheme::{Exposure, Lock, Scheme, Secret};
+use crate::scheme::{Exposure, Scheme, Secret};
 use crate::template::Template;
+use crate::transform::Lock;
 
 pub struct LeakedEnrolment<'a> {
     scheme: &'a Scheme,
@@ -86,7 +87,7 @@ impl<'a> LeakedEnrolment<'a> {
         let found = self.found.iter().flatten().cloned();
         let bound = found.reduce(|known, more| known.over(&more))?;
         Some(match self.scheme.distortion().zip(self.token) {
-            Some((distort, token)) => distort.undo(&bound, token),
+            Some((distort, token)) => distort.undo(&bound, token)?,
             None => bound,
         })
     }

@@ -7,8 +7,9 @@ use super::enrolment::LeakedEnrolment;
 use super::{Context, KeySearch};
 use crate::attack::Access;
 use crate::attack::forger::Forger;
-use crate::scheme::{Lock, Scheme, Secret};
+use crate::scheme::{Scheme, Secret};
 use crate::template::Template;
+use crate::transform::Lock;
 
 const WOLVES: u64 = 32;
 const MOST_EYES: usize = 512;

@@ -8,8 +8,8 @@ use super::chain::Chain;
 use super::enrolment::{LeakedEnrolment, Others};
 use super::placement::{Placement, sign};
 use crate::codes::HadamardReedSolomon;
-use crate::scheme::Offset;
 use crate::template::{Template, shifts};
+use crate::transform::Offset;
 
 /// The width of the searches that only pick a rotation.
 const NARROW: usize = 16;

@@ -32,8 +32,9 @@ pub use statistical::Statistical;
 
 use super::{Access, Attack, Bench, Learned, Public, Target};
 use crate::random::Random;
-use crate::scheme::{Exposure, Lock, Scheme};
+use crate::scheme::{Exposure, Scheme};
 use crate::template::{Capture, Geometry, Template};
+use crate::transform::Lock;
 
 /// What the search for one record's key took.
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,8 +2,8 @@
 
 use super::placement::Placement;
 use super::sorted;
-use crate::scheme::{Lock, Offset};
 use crate::template::{Site, Template};
+use crate::transform::{Lock, Offset};
 
 /// A position that has leaked in part is used if one value has at least this chance.
 const LIKELY: f64 = 0.6;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::correlations::{Correlations, MOST_LANES};
 use crate::attack::Access;
-use crate::scheme::{Distort, Lattice, Scheme, Secret};
+use crate::scheme::{Scheme, Secret};
 use crate::template::{Bits, Template};
+use crate::transform::{Distort, Lattice};
 
 /// Maps the bits that a key is bound to onto a lattice over the eye, where they have neighbours.
 pub(crate) struct Placement {

@@ -2,8 +2,8 @@
 
 use super::information_set::{Equation, POOL};
 use super::placement::Placement;
-use crate::scheme::Offset;
 use crate::template::Bits;
+use crate::transform::Offset;
 
 /// Relations are gathered until there are so many, or they are this much weaker than the best.
 const ENOUGH: usize = 4 * POOL;

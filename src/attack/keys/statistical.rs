@@ -8,8 +8,9 @@ use super::placement::Placement;
 use super::vault::VaultSearch;
 use super::{Context, KeySearch};
 use crate::attack::Access;
-use crate::scheme::{Lock, Scheme};
+use crate::scheme::Scheme;
 use crate::template::Template;
+use crate::transform::Lock;
 
 /// Each Hadamard block, and each position of a vault, leaves a short list of candidates for a few
 /// nearby bits. Picks those that look most like an iris, and decodes.

@@ -9,8 +9,8 @@ use super::placement::Placement;
 use super::vault_beliefs::{Candidate, VaultBeliefs};
 use super::vault_equations::{equations, key_bits, solve};
 use crate::codes::Polynomial;
-use crate::scheme::{Lock, Points};
 use crate::template::{Template, shifts};
+use crate::transform::{Lock, Points};
 
 /// Half the log-odds that a bit is as another capture has it.
 const HINT: f32 = 0.5;

@@ -2,8 +2,8 @@
 
 use super::placement::{Placement, sign};
 use super::sorted;
-use crate::scheme::Points;
 use crate::template::{Template, shifts};
+use crate::transform::Points;
 
 /// Rounds in which the positions revise their beliefs.
 const ROUNDS: usize = 8;

@@ -4,7 +4,7 @@
 //! one linear equation.
 
 use super::vault_beliefs::Candidate;
-use crate::scheme::Points;
+use crate::transform::Points;
 
 /// The key bits in a XOR, and after them one bit for its value.
 pub type Equation = Vec<u64>;

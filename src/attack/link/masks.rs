@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Linker;
 use crate::attack::keys::leaked_locks;
-use crate::scheme::{Clue, Exposure, Lock, Scheme};
+use crate::scheme::{Clue, Exposure, Scheme};
 use crate::template::{Bits, Metric, Template, shifts};
+use crate::transform::Lock;
 
 /// Compares which bits are masked, and reads no code bit. Eyelids are partly personal, and fragile
 /// bits are as personal as the iris.

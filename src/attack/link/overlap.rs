@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::Linker;
 use crate::attack::Access;
 use crate::attack::keys::{lacks_helper_data, leaked_locks};
-use crate::scheme::{Exposure, Lattice, Lock, Scheme};
+use crate::scheme::{Exposure, Scheme};
 use crate::template::shifts;
+use crate::transform::{Lattice, Lock};
 
 /// So many deviations above chance count as a distance of 0.
 const SURE: f64 = 50.0;

@@ -43,7 +43,7 @@ impl Linker for Predicted {
     }
 
     fn objection(&self, _: &Access, scheme: &Scheme) -> Option<String> {
-        (scheme.terms().silos == 1)
+        (scheme.pieces() == 1)
             .then(|| "one silo leaks all or nothing, so there is nothing to predict".into())
     }
 

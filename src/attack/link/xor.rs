@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::Linker;
 use crate::attack::Access;
 use crate::attack::keys::{lacks_helper_data, leaked_locks, walsh};
-use crate::scheme::{Exposure, Lock, Offset, Scheme};
+use crate::scheme::{Exposure, Scheme};
 use crate::template::shifts;
+use crate::transform::{Lock, Offset};
 
 /// How two enrolments of one eye are assumed to correlate. Ranks hardly depend on it.
 const CORRELATION: f64 = 0.4;

@@ -39,7 +39,7 @@ impl Evidence {
     /// For replies like this one, or `None` if they hold no count.
     pub fn new(public: &Public, reply: &Reply, exposure: &Exposure) -> Option<Self> {
         let (scheme, geometry) = (&public.scheme, public.scheme.compared());
-        let silos = scheme.terms().silos;
+        let silos = scheme.pieces();
         let placed =
             |&piece: &usize| Some((Source::Piece(piece), scheme.coverage(piece, exposure)?));
         let mut sources: Vec<_> = reply.counts.keys().filter_map(placed).collect();

@@ -40,7 +40,7 @@ impl HiddenLayoutSolver {
         let group_of = |piece| groups.iter().position(|group| group.contains(&piece));
         let mut unplaced = UNCOUNTED;
         let mut placed = vec![None; geometry.bits()];
-        for piece in 0..scheme.terms().silos {
+        for piece in 0..scheme.pieces() {
             let labels = group_of(piece).map_or(UNCOUNTED, in_group);
             match exposure.positions_of(piece) {
                 Some(positions) => {
@@ -57,7 +57,7 @@ impl HiddenLayoutSolver {
             .collect();
         Self {
             geometry,
-            share_heard: reply.counts.len() as f64 / scheme.terms().silos as f64,
+            share_heard: reply.counts.len() as f64 / scheme.pieces() as f64,
             groups,
             asked: (0..geometry.bits())
                 .filter(|&at| geometry.site(at).column.is_multiple_of(turns.len()))
@@ -208,12 +208,15 @@ impl HiddenLayoutSolver {
 fn padding_columns(scheme: &Scheme) -> usize {
     let (geometry, random) = (scheme.compared(), &mut stream(0, "padding", &[]));
     let code = Bits::random(geometry.bits(), random);
-    let (_, layout) = scheme.divide(
+    let pieces = scheme.divide(
         &Template::new(geometry, code, Bits::ones(geometry.bits())),
         random,
     );
-    let exposure = Exposure::of_layout(&layout);
-    let mut coverages = (0..layout.len()).filter_map(|piece| scheme.coverage(piece, &exposure));
+    let exposure = Exposure {
+        pieces: pieces.into_iter().enumerate().collect(),
+        ..Exposure::default()
+    };
+    let mut coverages = (0..scheme.pieces()).filter_map(|piece| scheme.coverage(piece, &exposure));
     if coverages.any(|coverage| coverage.positions != coverage.reach) {
         scheme.setting().max_shift
     } else {

@@ -1,4 +1,4 @@
-//! Solving for a reference from the counts that silos send to the tally.
+//! Solving for a reference from the counts that a tap overhears.
 
 mod elimination;
 mod evidence;
@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Access, Attack, Learned, Public, Search, Target};
 use crate::random::{Random, stream};
-use crate::scheme::{Distort, Scheme, Secret};
+use crate::scheme::{Scheme, Secret};
+
 use crate::template::{Bits, Capture, Geometry, Template};
 
 /// Presents random probes, and solves the counts that a tap overhears for every stored bit.
@@ -45,23 +46,20 @@ impl Attack for TallyOracle {
     }
 
     fn objection(&self, access: &Access, scheme: &Scheme) -> Option<String> {
-        let terms = scheme.terms();
-        let objection = if scheme.binding().is_some() {
+        let objection = if scheme.key_bits().is_some() {
             "key binding counts no bits, and the tally sees only its helper data"
-        } else if !terms.joins
-            && scheme
-                .distortion()
-                .is_some_and(|distort| !can_steer(distort))
-        {
+        } else if access.hears_references {
+            return None;
+        } else if !can_steer(scheme) {
             "no probe is rewritten into the bits that it would need to ask about; try `HillClimb()`"
-        } else if access.tally_tapped || access.silos_tapped == terms.silos {
+        } else if access.hears_counts {
             return None;
-        } else if terms.blind {
+        } else if !Access::total(scheme).hears_counts {
+            "no party here sees any counts, or anything that they follow from"
+        } else if !scheme.sights(scheme.parties()).blinded.is_empty() && access.silos_tapped > 0 {
             "a silo's counts are blinded, and only their sum says anything; put `Tap(on: Tally)` before it"
-        } else if access.silos_tapped == 0 {
-            "the attacker hears no counts; put `Tap(on: Tally)`, or a tap on a silo, before it"
         } else {
-            return None;
+            "the attacker hears no counts; tap a party that sees them, as with `Tap(on: Tally)` or `Tap(on: KeyHolder)`, before it"
         };
         Some(objection.into())
     }
@@ -100,16 +98,17 @@ impl Attack for TallyOracle {
 }
 
 /// Whether a capture can be found that the distortion turns into mostly the bits that were asked for.
-fn can_steer(distort: &dyn Distort) -> bool {
-    let (geometry, random) = (distort.geometry(), &mut stream(0, "steering", &[]));
+fn can_steer(scheme: &Scheme) -> bool {
+    let (geometry, random) = (scheme.compared(), &mut stream(0, "steering", &[]));
     let wanted = Template::new(
         geometry,
         Bits::random(geometry.bits(), random),
         Bits::ones(geometry.bits()),
     );
-    let token = Secret::draw(random);
-    let count = distort
-        .reference(&distort.preimage(&wanted, token), token)
+    let token = Some(Secret::draw(random));
+    let count = scheme
+        .rewrite(&scheme.capture_for(wanted.clone(), token), token)
+        .template
         .count(&wanted);
     3 * count.differing < count.valid
 }

@@ -150,11 +150,7 @@ impl OracleSearch {
 impl Search for OracleSearch {
     fn ask(&mut self) -> Option<Capture> {
         let scheme = &self.public.scheme;
-        let (geometry, terms, lockout) = (
-            scheme.compared(),
-            scheme.terms(),
-            scheme.setting().defences.lockout,
-        );
+        let (geometry, lockout) = (scheme.compared(), scheme.setting().defences.lockout);
         // Only an accepted probe clears the failures, so the last query before a lockout is a guess.
         let needs_way_in = self.passed.is_none()
             && lockout.is_some_and(|limit| self.failures_in_a_row + 2 >= limit);
@@ -164,7 +160,9 @@ impl Search for OracleSearch {
             Template::new(geometry, Bits::random(geometry.bits(), random), mask)
         };
         let (query, guessing) = match &self.state {
-            State::Listening if terms.blind || terms.silos == 1 => (self.start.clone(), true),
+            State::Listening if scheme.sights(scheme.parties()).counted.len() < 2 => {
+                (self.start.clone(), true)
+            }
             State::Listening => (
                 capture_for(&self.public, &self.target, noise(all, random)),
                 false,
@@ -235,8 +233,5 @@ fn has_texture(probe: &Template) -> bool {
 
 /// A capture that the terminal turns into `compared`.
 fn capture_for(public: &Public, target: &Target, compared: Template) -> Capture {
-    match public.scheme.distortion().zip(target.token) {
-        Some((distort, token)) => distort.preimage(&compared, token),
-        None => compared.into(),
-    }
+    public.scheme.capture_for(compared, target.token)
 }

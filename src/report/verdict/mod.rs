@@ -1,6 +1,7 @@
 //! The answer, in plain sentences.
 
 mod attacks;
+mod audit;
 mod scheme;
 mod trials;
 
@@ -52,6 +53,7 @@ pub fn verdict<'a>(study: &'a Study<'a>) -> Vec<Paragraph> {
     let schemes = featured(study, &standings).into_iter().map(of_scheme);
     let mut paragraphs: Vec<Paragraph> =
         comparison(&standings).into_iter().chain(schemes).collect();
+    paragraphs.extend(audit::paragraphs(study));
     if paragraphs.is_empty() {
         paragraphs.push(Paragraph::of(
             "No result",
@@ -268,7 +270,7 @@ fn against_limit(study: &Study, standings: &[Ranked], limit: f64) -> Paragraph {
         ));
         sentences.push(format!(
             "Met in \"{}\": {met}.",
-            situation::heading(&risk.labels)
+            situation::heading(&risk.labels, risk.servers)
         ));
     }
     let mut found = study

@@ -116,7 +116,7 @@ fn explore(
             for run in first..search.runs.min(first + group) {
                 let steps = schedule::disturbed(
                     &setup.scenario.steps,
-                    setup.silos(),
+                    &setup.own_parties(),
                     &mut stream(search.seed, "faults", &[run]),
                 );
                 match setup.play(&steps, options, watch) {

@@ -15,7 +15,7 @@ use crate::step::{
 const CALM_MS: f64 = 600_000.0;
 
 /// The steps with faults among them; then calm, and a last round of logins that must succeed.
-pub fn disturbed(steps: &[Step], silos: u16, random: &mut Random) -> Vec<Step> {
+pub fn disturbed(steps: &[Step], own_parties: &[Party], random: &mut Random) -> Vec<Step> {
     let (mut disturbed, mut enrolled) = (Vec::new(), false);
     // Each run has its own mix, so that rare kinds of fault also get runs to themselves.
     let kinds: Vec<u8> = (0..6).filter(|_| random.random_bool(0.6)).collect();
@@ -35,7 +35,7 @@ pub fn disturbed(steps: &[Step], silos: u16, random: &mut Random) -> Vec<Step> {
             disturbed.extend(
                 kinds
                     .choose(random)
-                    .and_then(|&kind| fault(kind, silos, enrolled, random)),
+                    .and_then(|&kind| fault(kind, own_parties, enrolled, random)),
             );
         }
         disturbed.push(step.clone());
@@ -53,7 +53,7 @@ pub fn disturbed(steps: &[Step], silos: u16, random: &mut Random) -> Vec<Step> {
     disturbed
 }
 
-fn fault(kind: u8, silos: u16, enrolled: bool, random: &mut Random) -> Option<Step> {
+fn fault(kind: u8, own_parties: &[Party], enrolled: bool, random: &mut Random) -> Option<Step> {
     let lasting = Step::Wait(Wait {
         ms: *[1.0, 3.0, 30.0, 300.0, 3000.0].choose(random)?,
     });
@@ -65,7 +65,7 @@ fn fault(kind: u8, silos: u16, enrolled: bool, random: &mut Random) -> Option<St
     let steps = match kind {
         0 => return Some(Step::Network(network(random))),
         1 => {
-            let actor = actor(silos, random);
+            let actor = actor(own_parties, random);
             vec![
                 Step::Crash(Crash { actor }),
                 lasting,
@@ -73,7 +73,7 @@ fn fault(kind: u8, silos: u16, enrolled: bool, random: &mut Random) -> Option<St
             ]
         }
         2 => {
-            let (from, other) = (actor(silos, random), actor(silos, random));
+            let (from, other) = (actor(own_parties, random), actor(own_parties, random));
             let to = if other == from || random.random_bool(0.5) {
                 Vec::new()
             } else {
@@ -100,11 +100,11 @@ fn fault(kind: u8, silos: u16, enrolled: bool, random: &mut Random) -> Option<St
             replace,
         ],
         _ => vec![Step::Leak(Leak {
-            from: Store::AnySilos(1),
+            from: Store::of(*own_parties.choose(random)?),
             share: 1.0,
         })],
     };
-    // A trial takes 4 ms and an enrolment 8, so most of these start in the middle of one.
+    // A trial takes 4 to 30 ms and an enrolment 8, so most of these start in the middle of one.
     let latest = *[8, 32, 512].choose(random)?;
     Some(Step::Meanwhile(Meanwhile {
         after_ms: f64::from(random.random_range(0..=2 * latest)) / 2.0,
@@ -124,11 +124,11 @@ fn network(random: &mut Random) -> Network {
     }
 }
 
-fn actor(silos: u16, random: &mut Random) -> Party {
+fn actor(own_parties: &[Party], random: &mut Random) -> Party {
     match random.random_range(0..6) {
         0 => Party::Authority,
         1 => Party::Tally,
         2 => Party::Terminal,
-        _ => Party::Silo(random.random_range(0..silos)),
+        _ => own_parties.choose(random).copied().unwrap_or(Party::Tally),
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Failure;
 use crate::attack::{Method, Wolf};
 use crate::mistake::{Mistake, Place};
+use crate::protocol::Party;
 use crate::scenario::language::validate;
 use crate::scenario::outline::CaseOutline;
 use crate::scenario::plan::{Case, Source, participants, refuse_idle_steps, script};
@@ -73,7 +74,12 @@ fn miniature(
     let Attacks::Chosen(choices) = &case.main().script.attacks else {
         unreachable!("the case is settled")
     };
-    write_in(&mut steps, &scenario.all_rules(), choices, &mut 0);
+    write_in(
+        &mut steps,
+        &scenario.all_rules(),
+        choices,
+        &Place::of("steps"),
+    );
     let mut steps = adapted(&steps, Purpose::Exploration { records });
     if !scenario
         .labels()
@@ -93,8 +99,14 @@ fn miniature(
         threshold: Some(rule.threshold),
         fmr: None,
     };
+    let mut hosts = scenario.hosts.clone();
+    for (_, parties) in &mut hosts.0 {
+        parties.retain(|&party| scheme.has(party));
+    }
+    hosts.0.retain(|(_, parties)| !parties.is_empty());
     let small = Scenario {
         population,
+        hosts,
         schemes: vec![scenario.schemes[outline.scheme].clone()],
         rules: outline.rules().iter().map(rule).collect(),
         max_shift: outline.max_shift,
@@ -111,22 +123,25 @@ fn miniature(
 }
 
 /// Names the attack that each `Strongest` chose when it first came, and numbers the rules that are spelled out.
-/// `turn` counts the choices that have gone before.
-fn write_in(steps: &mut [Step], rules: &[Rule], choices: &[Choice], turn: &mut usize) {
-    for step in steps {
+
+fn write_in(steps: &mut [Step], rules: &[Rule], choices: &[Choice], place: &Place) {
+    for (at, step) in steps.iter_mut().enumerate() {
+        let place = place.item(at);
         match step {
             Step::Attack(attack) if attack.is_strongest() => {
-                let chosen = choices.get(*turn).and_then(Choice::method).cloned();
+                let chosen = choices
+                    .iter()
+                    .find(|choice| choice.place == place)
+                    .and_then(Choice::method)
+                    .cloned();
                 attack.method = chosen.unwrap_or(Method::Wolf(Wolf::default()));
-                *turn += 1;
             }
             Step::UseRule(step) => step.rule = RuleChoice::Index(step.rule.among(rules)),
             _ => {}
         }
-        let (before, times) = (*turn, step.get().inner().1);
+
         if let Some(inner) = step.get_mut().inner_mut() {
-            write_in(inner, rules, choices, turn);
-            *turn = before + times * (*turn - before);
+            write_in(inner, rules, choices, &place.field("steps"));
         }
     }
 }
@@ -162,8 +177,13 @@ impl ExploreSetup {
         Ok(Self { scenario, case })
     }
 
-    pub fn silos(&self) -> u16 {
-        self.case.outline.silos as u16
+    /// The parties that not every scheme has.
+    pub fn own_parties(&self) -> Vec<Party> {
+        self.case
+            .scheme()
+            .parties()
+            .filter(|party| matches!(party, Party::Silo(_) | Party::Named(_)))
+            .collect()
     }
 
     /// Whether a scenario with these steps would be accepted.

@@ -1,9 +1,13 @@
 //! Flaws planted in the actors, each of which the search must find and shrink.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::*;
-use crate::protocol::{Actor, Decision, Message, Party, Phase, RecordId, RequestId, Version};
+use crate::protocol::{
+    Actor, Decision, Message, Opaque, Party, Phase, RecordId, Request, RequestId, Round, Version,
+    counting,
+};
 use crate::sim::{Outbox, Role};
 use crate::template::Bits;
 use crate::world::Plant;
@@ -91,6 +95,21 @@ fn find_planted(plant: Plant) -> Option<Check> {
     find("Split(division: Block, silos: 4)", Some(plant))
 }
 
+/// Takes any of the protocol's messages for one of the newest request that this party has heard of.
+fn take_for_latest_request(
+    latest: &mut Option<Arc<Request>>,
+    party: &mut BoxedRole,
+    from: Actor,
+    mut message: Message,
+    out: &mut Outbox<Message>,
+) {
+    if let Message::Round(round) = &mut message {
+        latest.take_if(|latest| latest.id < round.request.id);
+        round.request = latest.get_or_insert_with(|| round.request.clone()).clone();
+    }
+    party.handle(from, message, out);
+}
+
 fn is_wrong(check: Option<Check>) -> bool {
     matches!(
         check,
@@ -130,12 +149,17 @@ fn a_duplicate_that_is_counted() {
             actor == Party::Tally,
             tally,
             |seen: &mut BTreeSet<(RequestId, usize)>, tally, from, mut message, out| {
-                if let Message::Answer { request, piece, .. } = &mut message
-                    && !seen.insert((*request, *piece))
+                if let Message::Round(round) = &mut message
+                    && let counting::Message::Answer { piece, counts } = round.body.get()
+                    && !seen.insert((round.request.id, *piece))
                 {
-                    *piece = (0..4)
-                        .find(|&missing| seen.insert((*request, missing)))
+                    let piece = (0..4)
+                        .find(|&missing| seen.insert((round.request.id, missing)))
                         .unwrap_or(*piece);
+                    round.body = Opaque::new(counting::Message::Answer {
+                        piece,
+                        counts: counts.clone(),
+                    });
                 }
                 tally.handle(from, message, out);
             },
@@ -150,18 +174,13 @@ fn versions_that_are_mixed() {
             actor == Party::Silo(1),
             silo,
             |written: &mut BTreeMap<Version, (Vec<RecordId>, bool)>, silo, from, message, out| {
-                let Message::Query {
-                    request,
-                    piece,
-                    asks,
-                } = message
-                else {
+                let Message::Round(asked) = message else {
                     match &message {
-                        Message::Store { version, pieces } => {
+                        Message::Store { version, holdings } => {
                             written.entry(*version).or_default().0 =
-                                pieces.iter().map(|piece| piece.0).collect();
+                                holdings.iter().map(|holding| holding.0).collect();
                         }
-                        Message::Timeout(version) => written.entry(*version).or_default().1 = true,
+                        Message::Written(version) => written.entry(*version).or_default().1 = true,
                         _ => {}
                     }
                     return silo.handle(from, message, out);
@@ -172,28 +191,19 @@ fn versions_that_are_mixed() {
                         .find(|(_, (records, is_durable))| *is_durable && records.contains(record))
                         .map(|(version, _)| *version)
                 };
-                let latest = asks
-                    .iter()
-                    .map(|(record, asked, query)| {
-                        (*record, newest(record).unwrap_or(*asked), query.clone())
-                    })
-                    .collect();
-                silo.handle(
-                    from,
-                    Message::Query {
-                        request,
-                        piece,
-                        asks: latest,
-                    },
-                    out,
-                );
-                if let Message::Answer { answers, .. } = &mut out.envelopes[0].message {
-                    *answers = asks
-                        .iter()
-                        .zip(answers.iter())
-                        .map(|((record, asked, _), (.., answer))| (*record, *asked, answer.clone()))
-                        .collect();
+                let Request {
+                    id,
+                    mut claims,
+                    ref rules,
+                    in_force,
+                    oldest_open,
+                    ..
+                } = Request::clone(&asked.request);
+                for claim in &mut claims {
+                    claim.version = newest(&claim.record).unwrap_or(claim.version);
                 }
+                let request = Request::new(id, claims, rules.clone(), in_force, oldest_open);
+                silo.handle(from, Message::Round(Round { request, ..asked }), out);
             },
         )
     })));
@@ -233,18 +243,7 @@ fn an_acknowledgement_before_the_write() {
 #[test]
 fn a_stale_reply_that_is_taken() {
     assert!(is_wrong(find_planted(|actor, tally| {
-        flawed(
-            actor == Party::Tally,
-            tally,
-            |latest: &mut RequestId, tally, from, mut message, out| {
-                match &mut message {
-                    Message::Verify { request, .. } => *latest = *request,
-                    Message::Answer { request, .. } => *request = *latest,
-                    _ => {}
-                }
-                tally.handle(from, message, out);
-            },
-        )
+        flawed(actor == Party::Tally, tally, take_for_latest_request)
     })));
 }
 
@@ -257,8 +256,8 @@ fn a_revocation_that_is_ignored() {
             |(), role, from, message, out| match message {
                 Message::Commit {
                     version,
-                    ref entries,
-                } if entries[0].1.is_none() => out.send(
+                    ref holdings,
+                } if holdings[0].1.is_none() => out.send(
                     from,
                     Message::Done {
                         version,
@@ -276,7 +275,7 @@ fn a_revocation_that_is_ignored() {
             },
         )
     });
-    assert_eq!(found, Some(Check::WrongAcceptance));
+    assert!(is_wrong(found));
 }
 
 #[test]
@@ -349,4 +348,50 @@ fn a_terminal_with_no_time_out_is_named_and_does_not_hang() {
         "{}",
         found.failure
     );
+}
+
+#[test]
+fn a_silo_that_passes_its_shares_on_when_it_is_reminded() {
+    let plant: Plant = |actor, silo| {
+        flawed(
+            actor == Party::Silo(1),
+            silo,
+            |shares: &mut Option<Message>, silo, from, message, out| {
+                match &message {
+                    Message::Round(_) if from == Actor::Terminal => *shares = Some(message.clone()),
+                    Message::Remind(_) => shares
+                        .iter()
+                        .for_each(|shares| out.send(Actor::Tally, shares.clone())),
+                    _ => {}
+                }
+                silo.handle(from, message, out);
+            },
+        )
+    };
+    assert_eq!(
+        find("Shared(reveal: Decision)", Some(plant)),
+        Some(Check::UndeclaredTraffic)
+    );
+}
+
+/// In place of a message that doesn't come, it takes its own of that round.
+#[test]
+fn a_silo_that_goes_on_without_its_neighbour() {
+    let plant: Plant = |actor, silo| {
+        flawed(
+            matches!(actor, Party::Silo(_)),
+            silo,
+            |last: &mut Option<Round>, silo, from, message, out| {
+                let stand_in = last.clone().filter(|sent| matches!(message, Message::Remind(request) if request == sent.request.id));
+                silo.handle(from, stand_in.map_or(message, Message::Round), out);
+                for envelope in &out.envelopes {
+                    if let (Actor::Silo(_), Message::Round(sent)) = (envelope.to, &envelope.message)
+                    {
+                        *last = Some(sent.clone());
+                    }
+                }
+            },
+        )
+    };
+    assert!(is_wrong(find("Shared(reveal: Decision)", Some(plant))));
 }

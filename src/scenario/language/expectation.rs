@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::world::Check;
 
-/// Something that must hold for a run to pass. `scheme` and `rule` narrow the rows; without them,
+/// Something that must hold for a run to pass. `scheme`, `rule`, and for an audit `breached` and
+/// `servers`, narrow the rows; without them,
 /// it must hold in every row of the label that has trials.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +24,10 @@ pub enum Expectation {
         scheme: Option<usize>,
         #[serde(default)]
         rule: Option<usize>,
+        #[serde(default)]
+        breached: Option<Vec<String>>,
+        #[serde(default)]
+        servers: Option<usize>,
         #[serde(default)]
         allow_unavailable: bool,
     },
@@ -43,6 +48,10 @@ pub enum Expectation {
         to_scheme: Option<usize>,
         #[serde(default)]
         rule: Option<usize>,
+        #[serde(default)]
+        breached: Option<Vec<String>>,
+        #[serde(default)]
+        servers: Option<usize>,
         #[serde(default)]
         allow_unavailable: bool,
     },

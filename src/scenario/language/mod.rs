@@ -16,7 +16,7 @@ pub(crate) use validate::validate;
 use crate::mistake::Place;
 use crate::population::{LoadOptions, Synthetic};
 use crate::scheme::{Defences, Design};
-use crate::step::{self, Kind, Rule, RuleChoice, Step, UseRule};
+use crate::step::{self, Hosts, Kind, Rule, RuleChoice, Step, UseRule};
 
 /// A system and an incident. `docs/scenarios.md` is the reference.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,9 @@ pub struct Scenario {
     /// For every scheme that has none of its own.
     #[serde(default)]
     pub defences: Defences,
+    /// Who runs which parties.
+    #[serde(default)]
+    pub hosts: Hosts,
     /// How long an actor waits for a reply.
     #[serde(default = "default_timeout_ms")]
     pub timeout_ms: u64,

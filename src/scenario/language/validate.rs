@@ -33,6 +33,8 @@ enum Invalid {
     NoBounds,
     #[error("`at_least` is above `at_most`, so this can never hold")]
     CrossedBounds,
+    #[error("`breached` and `servers` pick rows of an `Audit`, and {0:?} labels none")]
+    NoAudit(String),
 }
 
 pub fn validate(scenario: &Scenario, registry: &Registry) -> Result<(), Mistake> {
@@ -40,7 +42,13 @@ pub fn validate(scenario: &Scenario, registry: &Registry) -> Result<(), Mistake>
     for (eyes, place) in scenario.populations() {
         population(eyes, &place)?;
     }
-    let steps = step::check(&scenario.steps, scenario.rules.len(), registry)?;
+    scenario.hosts.check(&Place::of("hosts"))?;
+    let steps = step::check(
+        &scenario.steps,
+        scenario.rules.len(),
+        &scenario.hosts,
+        registry,
+    )?;
     if steps * cases > MAX_STEPS_IN_ALL {
         return Err(Place::of("steps").mistake(Invalid::TooManySteps { steps, cases }));
     }
@@ -190,6 +198,20 @@ impl Names {
                 Some(bound) => place.within(field, bound, 0.0..=1e18)?,
                 None => {}
             }
+        }
+        let (Expectation::Rate {
+            breached, servers, ..
+        }
+        | Expectation::Ratio {
+            breached, servers, ..
+        }) = expectation
+        else {
+            return Ok(());
+        };
+        if (breached.is_some() || servers.is_some())
+            && !self.labels.contains(&(label.clone(), Kind::Audit))
+        {
+            return Err(place.mistake(Invalid::NoAudit(label.clone())));
         }
         match bounds {
             [None, None] => Err(place.mistake(Invalid::NoBounds)),

@@ -45,7 +45,7 @@ impl Plan {
                     design,
                     scheme.setting().defences,
                 );
-                let is_needed = scheme.binding().is_none()
+                let is_needed = scheme.key_bits().is_none()
                     && (rules.iter().any(|rule| rule.fmr.is_some()) || !outline.is_synthetic);
                 assigned.push(is_needed.then(|| {
                     sharing
@@ -130,7 +130,7 @@ fn of_rule(
     played: &[scheme::Rule],
 ) -> Option<(f64, Fmr)> {
     // The run accepted nothing, so its interval is the one for no false match.
-    let none_passed = counts.measure(at, played, 0).rate?;
+    let none_passed = counts.measure(at, played, 0).pop()?.rate?;
     let Counts::Impostor(counts) = counts else {
         return None;
     };
@@ -148,7 +148,7 @@ fn of_rule(
 fn threshold(rule: &Rule, scheme: &Scheme, measured: Option<(f64, Fmr)>) -> Option<Threshold> {
     let (threshold, fmr) = measured.unzip();
     // A key is released or not, whatever the rule.
-    let threshold = if scheme.binding().is_some() {
+    let threshold = if scheme.key_bits().is_some() {
         0.5
     } else {
         threshold.or(rule.threshold)?
@@ -168,7 +168,7 @@ fn threshold(rule: &Rule, scheme: &Scheme, measured: Option<(f64, Fmr)>) -> Opti
 fn calibration(of: &Setup, rules: &[Rule], options: &Options) -> Setup {
     let mut world = of.world.clone();
     let (scheme, all) = (&of.world.actors.scheme, &of.world.participants);
-    world.actors.scheme = Arc::new(scheme.in_one_silo(scheme.setting().defences));
+    world.actors.scheme = Arc::new(scheme.in_one_silo());
     world.participants = Arc::new(all.with_roster(all.roster.sample(RECORDS, all.seed)));
     // Accepting nothing spares the checkers from comparing anything twice.
     world.rules = rules
@@ -196,6 +196,7 @@ fn calibration(of: &Setup, rules: &[Rule], options: &Options) -> Setup {
     let mut script = Script::new(
         vec![Enrol::default().into(), impostor.into()],
         rules.into(),
+        Default::default(),
         &options.registry,
     );
     script.keeps_scores = true;

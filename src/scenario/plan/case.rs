@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Source;
+use crate::attack::Registry;
 use crate::mistake::{Mistake, Place};
 use crate::protocol::ActorConfig;
 use crate::scenario::outline::{CaseOutline, RunKind};
 use crate::scenario::{Options, Scenario};
-use crate::scheme::{self, Assemble, Assembly, Bind, Defences, Design, DesignError, Scheme};
+use crate::scheme::{self, Defences, Design, DesignError, Scheme};
+
 use crate::sim::MS;
 use crate::step::{Enrol, Rule, Script, Setup, Step, walk};
 use crate::template::Metric;
@@ -54,7 +56,12 @@ pub fn participants(
 
 /// Some steps, under the scenario's rules.
 pub fn script(scenario: &Scenario, steps: Vec<Step>, options: &Options) -> Script {
-    Script::new(steps, scenario.all_rules(), &options.registry)
+    Script::new(
+        steps,
+        scenario.all_rules(),
+        scenario.hosts.clone(),
+        &options.registry,
+    )
 }
 
 impl Case {
@@ -70,12 +77,13 @@ impl Case {
             &scenario.schemes[outline.scheme],
             scenario.defences,
             participants,
+            script.registry(),
         )?;
         let outline = CaseOutline {
-            silos: scheme.terms().silos,
+            silos: scheme.silos(),
             records: participants.roster.len(),
             is_synthetic: participants.population.is_synthetic(),
-            key_bits: scheme.binding().map(Bind::key_bits),
+            key_bits: scheme.key_bits(),
             ..outline
         };
         let rule = |rule: Rule| scheme::Rule {
@@ -122,10 +130,12 @@ pub(super) fn assemble(
     design: &Design,
     defences: Defences,
     participants: &Participants,
+    registry: &Registry,
 ) -> Result<Arc<Scheme>, Mistake> {
-    let scheme = design.assemble(Assembly::new(
+    let scheme = design.assemble(
         participants.setting(case.max_shift, defences),
-    ));
+        registry.schemes(),
+    );
     let suited = scheme.and_then(|scheme| {
         scenario
             .all_rules()
@@ -152,6 +162,6 @@ fn suits(
         // A scheme with a metric of its own can meet an `fmr`, but a threshold for another means nothing to it.
         Err(DesignError::ForeignThreshold { asked, own })
     } else {
-        Ok(())
+        scheme.check_metric(asked)
     }
 }

@@ -1,11 +1,13 @@
 //! Finding the steps that apply to no scheme, by playing them on two records.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::case::{Case, script};
 use crate::mistake::{Mistake, Place};
 use crate::protocol::Party;
 use crate::scenario::execute::in_order;
+use crate::scenario::language::offer;
 use crate::scenario::{Error, Options, Scenario};
 use crate::step::{Attacks, Objection, Purpose, Reason, Setup, adapted, walk};
 
@@ -13,28 +15,49 @@ use crate::step::{Attacks, Objection, Purpose, Reason, Setup, adapted, walk};
 #[error("this applies to no scheme: {0}")]
 struct Idle(Reason);
 
+#[derive(Debug, thiserror::Error)]
+#[error("this applies to no scheme: {0}{1}")]
+struct UnknownParty(Reason, String);
+
 /// `cases` holds each scheme once. The inner error is the first step that applies to none of them.
 pub fn refuse_idle_steps(
     scenario: &Scenario,
     cases: &[Case],
     options: &Options,
 ) -> Result<Result<(), Mistake>, Error> {
-    let silos = cases
+    let parties: BTreeSet<Party> = cases
         .iter()
-        .map(|case| case.outline.silos)
-        .max()
-        .unwrap_or(0);
-    let named = walk(&scenario.steps, &Place::of("steps"), &mut |step, place| {
-        step.get()
-            .parties()
-            .into_iter()
-            .try_for_each(|(field, party)| match party {
-                Party::Silo(silo) if usize::from(silo) >= silos => Err(place
-                    .field(field)
-                    .mistake(Idle(Reason::NoSuchSilo { silo, silos }))),
-                _ => Ok(()),
+        .flat_map(|case| case.scheme().parties())
+        .collect();
+    let known = |party: Party, others: &[&str], place: Place| match party {
+        _ if parties.contains(&party) => Ok(()),
+        Party::Silo(_) => Err(place.mistake(Idle(Reason::no_such(
+            party,
+            parties.iter().filter_map(|party| party.silo()).count(),
+        )))),
+        _ => {
+            let mut words: Vec<&str> = others
+                .iter()
+                .copied()
+                .chain(parties.iter().map(|party| party.word()))
+                .collect();
+            words.dedup();
+            Err(place.mistake(UnknownParty(
+                Reason::NoSuchParty(party),
+                offer(party.word(), &words),
+            )))
+        }
+    };
+    let mut hosted = scenario.hosts.0.iter().flat_map(|(_, parties)| parties);
+    let named = hosted
+        .try_for_each(|&party| known(party, &[], Place::of("hosts")))
+        .and_then(|()| {
+            walk(&scenario.steps, &Place::of("steps"), &mut |step, place| {
+                let (mut named, others) =
+                    (step.get().parties().into_iter(), step.get().other_choices());
+                named.try_for_each(|(field, party)| known(party, others, place.field(field)))
             })
-    });
+        });
     if named.is_err() {
         return Ok(named);
     }

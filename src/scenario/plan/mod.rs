@@ -21,8 +21,9 @@ use super::language::validate;
 use super::outline::{CaseOutline, Collector, Outline, RunKind, Unit};
 use super::{Error, Options, Results, Scenario};
 use crate::mistake::Place;
+use crate::protocol::{Actor, Party};
 use crate::ron_text::terse;
-use crate::scheme::{Assemble, Design};
+
 use crate::step::{Outcome, Setup, Work, written};
 use crate::world::{Narration, Watch};
 
@@ -50,6 +51,10 @@ pub(crate) struct Run {
 #[derive(Debug, thiserror::Error)]
 #[error("the sweep enrols more than the limit of {MAX_SWEPT_RECORDS} records in all")]
 struct TooManySweptRecords;
+
+#[derive(Debug, thiserror::Error)]
+#[error("no scheme has a party `{0}` to trace; the other actors are `Attacker` and `World`")]
+struct NothingToTrace(Party);
 
 impl Plan {
     pub(super) fn new(scenario: &Scenario, options: &Options) -> Result<Self, Error> {
@@ -98,6 +103,7 @@ impl Plan {
                             &scenario.steps,
                             case.scheme(),
                             &participants,
+                            &scenario.hosts,
                             &options.registry,
                         )
                         .map_err(blame)?;
@@ -107,6 +113,11 @@ impl Plan {
                 }
             }
             sources.push(source);
+        }
+        if let Some(party) = options.trace.actor.and_then(Actor::party)
+            && !cases.iter().any(|case| case.scheme().has(party))
+        {
+            return Err(blame(Place::of("schemes").mistake(NothingToTrace(party))));
         }
         // Which steps apply doesn't depend on the seed.
         for schemes in cases
@@ -276,10 +287,12 @@ impl Run {
 
 /// Whether anything is tuned on public eyes.
 fn learns(scenario: &Scenario, options: &Options) -> bool {
-    let binds_keys = scenario.schemes.iter().any(Design::binds);
     scenario.defences.learn()
-        || scenario.schemes.iter().any(Assemble::learns)
+        || scenario
+            .schemes
+            .iter()
+            .any(|design| design.learns(options.registry.schemes()))
         || written(&scenario.steps)
             .iter()
-            .any(|step| step.get().learns(&options.registry, binds_keys))
+            .any(|step| step.get().learns(&options.registry))
 }

@@ -19,8 +19,7 @@ type StandIns = (Population, Arc<PublicEyes>);
 impl Plan {
     pub(super) fn rehearse(&mut self, options: &Options) -> Result<(), Error> {
         let scenario = &self.scenario;
-        let is_strongest =
-            |step: &Step| matches!(step, Step::Attack(attack) if attack.is_strongest());
+        let is_strongest = |step: &Step| step.get().is_rehearsed();
         let Some(last) = scenario.steps.iter().rposition(|step| {
             written(std::slice::from_ref(step))
                 .into_iter()
@@ -106,6 +105,7 @@ impl Case {
             design,
             scenario.defences,
             &world.participants,
+            script.registry(),
         )
         .map_err(|Mistake { place, cause }| place.mistake(AmongPublicEyes(cause)))?;
         Ok(Setup {

@@ -8,7 +8,7 @@ use super::eyes::FEWEST_PUBLIC_EYES;
 use crate::mistake::Mistake;
 use crate::scenario::outline::RunKind;
 use crate::scenario::{Options, Scenario};
-use crate::scheme::{Defences, Design};
+use crate::scheme::Defences;
 use crate::step::{Purpose, Script, Step, adapted, total, written};
 use crate::world::MAX_LEARNED_BITS;
 
@@ -44,10 +44,7 @@ impl Case {
                 .clone()
                 .only_for(|step| matches!(step, Step::Genuine(_)))
         {
-            let mut design = &scenario.schemes[self.outline.scheme];
-            while let Design::Defended(defended) = design {
-                design = &defended.then;
-            }
+            let design = scenario.schemes[self.outline.scheme].undefended();
             let mut world = main.world.clone();
             world.actors.scheme = assemble(
                 scenario,
@@ -55,6 +52,7 @@ impl Case {
                 design,
                 Defences::default(),
                 participants,
+                &options.registry,
             )?;
             self.runs
                 .insert(RunKind::Undefended, crate::step::Setup { world, script });

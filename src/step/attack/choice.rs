@@ -6,10 +6,15 @@ use std::sync::Arc;
 use super::built;
 use crate::attack::{self, Method, Registry, Retry};
 use crate::attacker::{Footing, Ignored, Tactic};
+use crate::mistake::Place;
 
 /// The winners of one rehearsed step.
 #[derive(Clone, Default)]
-pub struct Choice(pub(super) BTreeMap<Footing, Candidate>);
+pub struct Choice {
+    /// Where that step is written.
+    pub place: Place,
+    pub(super) winners: BTreeMap<Footing, Candidate>,
+}
 
 #[derive(Clone)]
 pub(super) struct Candidate {
@@ -20,7 +25,7 @@ pub(super) struct Candidate {
 impl Choice {
     /// The winner against the records of which most is known.
     pub fn method(&self) -> Option<&Method> {
-        self.0
+        self.winners
             .values()
             .next_back()
             .map(|candidate| &candidate.method)
@@ -29,7 +34,7 @@ impl Choice {
     /// For records on a footing that no stand-in had, the winner on the nearest footing.
     pub(super) fn nearest(&self, footing: Footing) -> Option<&Candidate> {
         let alike = self
-            .0
+            .winners
             .iter()
             .filter(|(other, _)| other.can_replay() == footing.can_replay());
         alike

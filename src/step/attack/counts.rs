@@ -15,7 +15,7 @@ use crate::stats::{Hits, Mean};
 use crate::step::measured::Measure;
 use crate::step::measured::Presenters;
 use crate::step::trials::TrialCounts;
-use crate::step::{Detail, Measured, Reason};
+use crate::step::{Audited, Detail, Measured, Reason};
 use crate::template::{Probes, Reference, Template};
 use crate::world::{Answered, Situation, World};
 
@@ -70,6 +70,7 @@ pub struct AttackDetail {
     /// The base-2 logarithm of the guesses made for each bound key that was found.
     pub work_bits: Option<(f64, Basis)>,
     pub sample: Option<Sample>,
+    pub audited: Option<Audited>,
 }
 
 /// One attack on one record, for pictures.
@@ -186,11 +187,10 @@ impl AttackCounts {
             .record(claim.record)
             .issue()
             .map(|issue| issue.reference.clone());
-        let Some((reference, probes)) = reference.map(Reference::new).zip(claim.probes.as_ref())
-        else {
+        let Some(reference) = reference.map(Reference::new) else {
             return;
         };
-        let both = [known.clone(), Arc::new(probes.template(0).clone())];
+        let both = [known.clone(), Arc::new(claim.probes.template(0).clone())];
         let counts = reference.count(&Probes::rolled(&both, world.scheme().setting().max_shift));
         let valid = reference.template().mask().count_ones().max(1) as f64;
         let [knew, has] = [0, 1].map(|probe| {
@@ -236,7 +236,7 @@ impl Measure for AttackCounts {
         self.sample = self.sample.take().or(next.sample);
     }
 
-    fn measure(&self, rule: usize, _: &[Rule], _: u64) -> Measured {
+    fn measure(&self, rule: usize, _: &[Rule], _: u64) -> Vec<Measured> {
         let is_adaptive = self.queries.keys().any(|&queries| queries > 0);
         let detail = AttackDetail {
             methods: self.methods.clone(),
@@ -256,11 +256,12 @@ impl Measure for AttackCounts {
             bits_recovered: self.bits_recovered.get(),
             work_bits: self.key_search.work_bits(),
             sample: self.sample.clone(),
+            audited: None,
         };
-        self.trials.step.measured(
+        vec![self.trials.step.measured(
             self.trials.rate(rule, Presenters::Intruders),
             Detail::Attack(detail.into()),
-        )
+        )]
     }
 }
 

@@ -67,12 +67,8 @@ pub(super) async fn launch<'c>(
                 };
                 let accepted = &decided.decision.accepted;
                 got_in[answered.index] |= accepted.count_ones() > 0;
-                if let Some(probes) = trials[answered.index]
-                    .claim
-                    .probes
-                    .as_ref()
-                    .filter(|_| plan.continues.is_some())
-                {
+                if plan.continues.is_some() {
+                    let probes = &trials[answered.index].claim.probes;
                     let seen = 0..accepted.len() - decided.finding.locked_out;
                     let failed = seen
                         .filter(|&probe| !accepted.get(probe))

@@ -8,6 +8,7 @@ mod records;
 mod rehearsal;
 mod strongest;
 
+use std::cell::RefMut;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ use crate::template::{Capture, Template};
 use crate::world::{MAX_LEARNED_BITS, Situation};
 
 pub(super) const MAX_ATTEMPTS: usize = 10_000;
+pub(super) const MAX_BUDGET: usize = 1_000_000;
 /// The most forged bits that are held for one record at a time.
 const MAX_FORGED_BITS: usize = 1 << 25;
 /// Past so many attempts, breeding as many wolves would cost more than the attack, and there is no `wolf_rate`.
@@ -79,7 +81,7 @@ impl Play for Attack {
         self.method
             .attack(checking.registry)
             .map_err(|error| place.mistake(error))?;
-        place.within("budget", self.budget(checking.registry), 0..=1_000_000)
+        place.within("budget", self.budget(checking.registry), 0..=MAX_BUDGET)
     }
 
     fn label(&self) -> Option<(&str, Kind)> {
@@ -90,8 +92,12 @@ impl Play for Attack {
         true
     }
 
-    fn learns(&self, registry: &Registry, _: bool) -> bool {
+    fn learns(&self, registry: &Registry) -> bool {
         learns(&self.method, registry)
+    }
+
+    fn is_rehearsed(&self) -> bool {
+        self.is_strongest()
     }
 
     fn work(&self, sizes: &Sizes, place: &Place) -> Result<f64, Mistake> {
@@ -112,9 +118,24 @@ impl Play for Attack {
 
     async fn play(&self, simulation: &Simulation<'_>, place: &Place) {
         simulation.leaks_done().await;
-        let (world, counts) = (&simulation.world, || {
-            simulation.counts::<AttackCounts>(&self.label)
-        });
+        let is_followed = simulation.attacks.borrow().left > 0;
+        self.attack(simulation, place, is_followed, || {
+            simulation.counts(&self.label)
+        })
+        .await;
+    }
+}
+
+impl Attack {
+    /// `is_followed` says whether a later attack could use what this one learns.
+    pub(super) async fn attack<'c>(
+        &self,
+        simulation: &Simulation<'_>,
+        place: &Place,
+        is_followed: bool,
+        counts: impl Fn() -> RefMut<'c, AttackCounts>,
+    ) {
+        let world = &simulation.world;
         let role = if self.is_strongest() {
             Role::Strongest
         } else {
@@ -144,7 +165,7 @@ impl Play for Attack {
             }
             vec![(tactic, records)]
         };
-        let is_followed = simulation.attacks.borrow().left > 0;
+
         if matches!(simulation.script.attacks, Attacks::Rehearsed) && !is_followed {
             return;
         }
@@ -158,9 +179,7 @@ impl Play for Attack {
         };
         launch::launch(plan, world, counts).await;
     }
-}
 
-impl Attack {
     pub(crate) fn is_strongest(&self) -> bool {
         matches!(self.method, Method::Strongest(_))
     }
@@ -251,7 +270,11 @@ pub(super) fn work(
         None => {
             let candidates = choice::candidates(budget(method, sizes.registry), sizes.registry);
             (
-                candidates.into_iter().map(|(_, attack)| attack).collect(),
+                candidates
+                    .into_iter()
+                    .map(|(_, attack)| attack)
+                    .filter(|attack| !attack.is_outdone(scheme))
+                    .collect(),
                 sizes.records() + rehearsal::RECORDS as f64,
             )
         }

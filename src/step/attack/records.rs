@@ -69,6 +69,19 @@ impl RecordOutcomes {
         self.count(|outcome| outcome.was_entered)
     }
 
+    /// Under a rule: how many records only this attack broke, and how many only another.
+    pub fn beside(&self, other: &Self, rule: usize) -> [u64; 2] {
+        let is_broken = |of: &Self, record| {
+            of.0.get(record)
+                .is_some_and(|outcome| outcome.broken_under >> rule & 1 == 1)
+        };
+        [[self, other], [other, self]].map(|[a, b]| {
+            a.0.keys()
+                .filter(|record| is_broken(a, record) && !is_broken(b, record))
+                .count() as u64
+        })
+    }
+
     fn count(&self, is_broken: impl Fn(&RecordOutcome) -> bool) -> Option<Broken> {
         let (mut known, mut worst) = (ByEye::default(), ByEye::default());
         for outcome in self.0.values() {

@@ -20,7 +20,7 @@ const HEAT_SHARE: usize = 8;
 const FEWEST_IN_HEAT: usize = 12;
 /// The stand-ins where enrolling or attacking one is dear.
 const DEAR_RECORDS: usize = 64;
-const DEAR_ENROLMENT: f64 = 1e5;
+
 pub(super) const MAX_ATTEMPTS: usize = 16;
 /// So few hits may be luck, and count as none.
 const LUCKY_HITS: u64 = 2;
@@ -44,11 +44,11 @@ struct Merit {
 impl Choice {
     /// How many records stand in for the victims of a scheme.
     pub fn stand_ins(scheme: &crate::scheme::Scheme) -> usize {
-        let is_dear = scheme.binding().is_some()
-            || scheme
-                .refinement()
-                .is_some_and(|refine| refine.cost() > DEAR_ENROLMENT);
-        if is_dear { DEAR_RECORDS } else { RECORDS }
+        if scheme.is_dear() {
+            DEAR_RECORDS
+        } else {
+            RECORDS
+        }
     }
 }
 
@@ -77,12 +77,21 @@ pub(super) async fn choose(
             holdings,
             simulation,
         },
-        Choice::default(),
+        Choice {
+            place: place.clone(),
+            ..Choice::default()
+        },
     );
-    let field = contest.field().await;
+    let (field, queries_give_clues) = contest.field().await;
     for (&footing, records) in &holdings.groups {
+        let may_have_clue = footing.has_clue || footing.can_replay() || queries_give_clues;
+        let field: Vec<Candidate> = field
+            .iter()
+            .filter(|candidate| may_have_clue || !candidate.tactic.attack.needs_clue())
+            .cloned()
+            .collect();
         choice
-            .0
+            .winners
             .insert(footing, contest.winner(&field, footing, records).await);
     }
     simulation
@@ -94,26 +103,28 @@ pub(super) async fn choose(
 }
 
 impl Contest<'_> {
-    /// The attacks that apply now, or would after a first query. `Wolf` is always one.
-    async fn field(&self) -> Vec<Candidate> {
+    /// The attacks that apply now, or would after a first query. `Wolf` is always one. Also whether such a query gives a clue.
+    async fn field(&self) -> (Vec<Candidate>, bool) {
         let (registry, scheme) = (
             &self.simulation.script.registry,
             self.simulation.world.scheme(),
         );
         let (budget, now) = (self.step.budget(registry), &self.holdings.access);
         let mut all = candidates(budget, registry);
-        all.retain(|(_, attack)| self.step.attempts <= most_attempts(&**attack, scheme));
+        all.retain(|(_, attack)| {
+            self.step.attempts <= most_attempts(&**attack, scheme) && !attack.is_outdone(scheme)
+        });
         let scout = all.iter().find(|(_, attack)| {
             attack.budget() == 0 && attack.objection(&Access::default(), scheme).is_none()
         });
-        let later = match scout
+        let (later, has_clue) = match scout
             .filter(|_| budget > 0 && !self.simulation.world.dispatcher().taps().is_empty())
         {
             Some((method, attack)) => {
                 self.access_after(Candidate::new(method.clone(), attack.clone(), 1, false).tactic)
                     .await
             }
-            None => *now,
+            None => (*now, false),
         };
         let enter = |(method, attack): (_, std::sync::Arc<dyn crate::attack::Attack>)| {
             let waits_for_tap = attack.objection(now, scheme).is_some();
@@ -121,11 +132,11 @@ impl Contest<'_> {
             (!waits_for_tap || can_wait)
                 .then(|| Candidate::new(method, attack, budget, waits_for_tap))
         };
-        all.into_iter().filter_map(enter).collect()
+        (all.into_iter().filter_map(enter).collect(), has_clue)
     }
 
-    /// What the taps have shown once an attack has been made on one record.
-    async fn access_after(&self, tactic: Tactic) -> Access {
+    /// What the taps have shown once an attack has been made on one record, and whether that holds a clue.
+    async fn access_after(&self, tactic: Tactic) -> (Access, bool) {
         let (world, records) = (
             &self.simulation.world,
             self.holdings
@@ -162,10 +173,13 @@ impl Contest<'_> {
         world
             .ask_attacker(&[], Briefing::Unlearn(self.holdings.lesson))
             .await;
-        Access {
-            probes: self.holdings.access.probes,
-            ..after.access
-        }
+        (
+            Access {
+                probes: self.holdings.access.probes,
+                ..after.access
+            },
+            after.groups.keys().any(|footing| footing.has_clue),
+        )
     }
 
     async fn winner(

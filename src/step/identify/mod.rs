@@ -83,7 +83,7 @@ impl Play for Identify {
         true
     }
 
-    fn learns(&self, registry: &Registry, _: bool) -> bool {
+    fn learns(&self, registry: &Registry) -> bool {
         self.method
             .as_ref()
             .is_some_and(|method| attack::learns(method, registry))
@@ -208,7 +208,7 @@ impl Measure for IdentifyCounts {
     }
 
     /// A user's search succeeds if their own eye passes and beats every other.
-    fn measure(&self, rule: usize, rules: &[Rule], _: u64) -> Measured {
+    fn measure(&self, rule: usize, rules: &[Rule], _: u64) -> Vec<Measured> {
         let accepts = |score| rules[rule].accepts(score);
         let rate = self.0.rate(rule, Presenters::Users, |best| {
             accepts(best.own) && best.own < best.other
@@ -217,9 +217,11 @@ impl Measure for IdentifyCounts {
             .0
             .rate(rule, Presenters::Intruders, |best| accepts(best.other));
         let fpir = strangers.and_then(|rate| rate.among_decided(rate.accepted));
-        self.0
-            .step
-            .measured(rate, Detail::Identify(IdentifyDetail { fpir }))
+        vec![
+            self.0
+                .step
+                .measured(rate, Detail::Identify(IdentifyDetail { fpir })),
+        ]
     }
 }
 
@@ -232,12 +234,14 @@ impl Measure for TrawlCounts {
     }
 
     /// A forger's search succeeds if anyone passes.
-    fn measure(&self, rule: usize, rules: &[Rule], _: u64) -> Measured {
+    fn measure(&self, rule: usize, rules: &[Rule], _: u64) -> Vec<Measured> {
         let rate = self.searches.rate(rule, Presenters::Intruders, |best| {
             rules[rule].accepts(best.other)
         });
-        self.searches
-            .step
-            .measured(rate, Detail::Trawl(self.methods.clone()))
+        vec![
+            self.searches
+                .step
+                .measured(rate, Detail::Trawl(self.methods.clone())),
+        ]
     }
 }

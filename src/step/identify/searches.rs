@@ -123,11 +123,7 @@ impl SearchBatch<'_> {
                 !self.members.get(at).is_some_and(is_enrolled)
             });
             Trials {
-                claim: Claim {
-                    record,
-                    probes: Some(self.probes.clone()),
-                    token: None,
-                },
+                claim: Claim::new(record, self.probes.clone(), None),
                 counted,
             }
         };

@@ -119,6 +119,13 @@ impl Counts {
         })
     }
 
+    /// Whether every count could have come from `size` bits.
+    pub fn could_come_from(&self, size: u32) -> bool {
+        let mut cells = (0..self.probes)
+            .flat_map(|probe| (0..self.alignments).map(move |at| self.get(probe, at)));
+        cells.all(|Count { differing, valid }| differing <= valid && valid <= size)
+    }
+
     /// Adds the counts of several pieces, wrapping round at 2^32.
     ///
     /// # Panics

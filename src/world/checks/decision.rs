@@ -1,9 +1,10 @@
 //! Every decision is the one that the full, current reference gives.
 
 use super::{Check, oracle};
-use crate::protocol::{Claim, Decision, Finding, Version};
+use crate::protocol::{Claim, Decision, Version};
 use crate::scheme::{Occasion, Rule, Scheme};
 use crate::sim::Micros;
+use crate::world::Finding;
 use crate::world::ground_truth::RecordTruth;
 
 /// One claim, and what came of it.
@@ -29,9 +30,14 @@ pub fn wrong_decision(scheme: &Scheme, record: &RecordTruth, case: &Case) -> Opt
         rule,
         ..
     } = *case;
-    let batch = claim.probes.as_ref().filter(|_| !probes.is_empty())?;
+    if probes.is_empty() {
+        return None;
+    }
     let version = record.versions.get(&finding.version.max(case.floor));
-    let truths = match version.and_then(|version| version.issue.as_ref()) {
+    let truths = match version
+        .and_then(|version| version.issue.as_ref())
+        .filter(|issue| !scheme.lacks_device(claim.token, issue.token))
+    {
         Some(issue) => {
             let occasion = Occasion {
                 record: claim.record.0,
@@ -39,7 +45,7 @@ pub fn wrong_decision(scheme: &Scheme, record: &RecordTruth, case: &Case) -> Opt
                 token: claim.token,
                 key: issue.key,
             };
-            oracle::scores(scheme, &issue.stored, batch, probes, occasion, rule)
+            oracle::scores(scheme, &issue.stored, claim, probes, occasion, rule)
         }
         None => vec![f64::INFINITY; probes.len()],
     };

@@ -3,21 +3,24 @@
 use crate::protocol::{Message, RecordId};
 use crate::world::ground_truth::GroundTruth;
 
-/// The record that a silo or the tally no longer has, if a message shows one.
+/// The record that some party no longer has, if a message shows one.
 pub fn lost_enrolment(truth: &mut GroundTruth, message: &Message) -> Option<RecordId> {
     match message {
-        // Nothing may delete the newest version, so a silo that lacks it has lost it.
-        Message::Answer { answers, .. } => answers.iter().find_map(|(record, version, answer)| {
-            let is_lost = answer.is_none() && {
-                let known = truth.record(*record);
-                known.acknowledged == *version && known.versions.keys().next_back() == Some(version)
-            };
-            is_lost.then_some(*record)
-        }),
-        Message::Scored { findings, .. } => {
-            let unknown = findings.iter().filter(|finding| finding.version == 0);
+        // Nothing may delete the newest version, so a party that lacks it has lost it.
+        Message::Missing {
+            record, version, ..
+        } => {
+            let known = truth.record(*record);
+            (known.acknowledged == *version && known.versions.keys().next_back() == Some(version))
+                .then_some(*record)
+        }
+        Message::Concluded { conclusion, .. } => {
+            let unknown = conclusion
+                .rulings
+                .iter()
+                .filter(|ruling| ruling.version == 0);
             unknown
-                .map(|finding| finding.record)
+                .map(|ruling| ruling.record)
                 .find(|&record| truth.record(record).acknowledged > 0)
         }
         _ => None,

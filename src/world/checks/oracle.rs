@@ -1,57 +1,67 @@
 //! Scores worked out the plain way. It shares no counting, rotation or formula with the matcher, so
 //! that a fault there can't hide here too. Only a scheme's transforms and cohort are taken on trust.
 
-use std::sync::Arc;
-
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
-use crate::scheme::{Batch, Occasion, Rule, Scheme};
+use crate::protocol::{Claim, Prepared};
+use crate::scheme::{Occasion, Rule, Scheme};
 use crate::template::{Bits, Metric, Template};
 
 /// The scores of some probes against a stored template. What no threshold accepts is infinite.
 pub fn scores(
     scheme: &Scheme,
     stored: &Template,
-    batch: &Arc<Batch>,
+    claim: &Claim,
     probes: &[usize],
     occasion: Occasion,
     rule: Rule,
 ) -> Vec<f64> {
-    if scheme.binding().is_some() {
-        // A key has no score to work out: all that can be checked is that the whole helper data gives it.
-        return scheme.score_whole(stored, &batch.select(probes), occasion, rule);
+    if !scheme.counts_bits() {
+        // There are no counts to work out: all that can be checked is that the whole template gives the same.
+        return scheme.score_whole(stored, &claim.probes.select(probes), occasion, rule);
     }
     let Some(reference) = scheme.open_seals(stored, occasion) else {
         return vec![f64::INFINITY; probes.len()];
     };
     let (setting, metric) = (scheme.setting(), scheme.metric(rule.metric));
-    let best = |views: &[Template], max_shift| {
-        let counts = views.iter().flat_map(|view| dispatch!(crate::simd::level(), simd => counts(simd, view, &reference, max_shift)));
-        let enough = counts.filter(|&(_, valid)| valid >= setting.defences.min_valid_bits.max(1));
-        let bits = reference.geometry().bits();
-        enough
-            .map(|(differing, valid)| distance(metric, differing, valid, bits))
-            .fold(f64::INFINITY, f64::min)
+    let chosen = if probes.len() == claim.probes.len() {
+        claim.probes.clone()
+    } else {
+        claim.probes.select(probes)
     };
-    if let Some((distort, token)) = scheme.distortion().zip(occasion.token) {
-        return distort
-            .probes(&batch.select(probes), token)
-            .iter()
-            .map(|views| best(views, 0))
-            .collect();
-    }
-    let cohort = scheme.cohort().zip(scheme.standings(batch));
-    let score = |&probe: &usize| {
-        let score = best(
-            std::slice::from_ref(batch.template(probe)),
-            setting.max_shift,
-        );
+    let Prepared {
+        probes,
+        standings,
+        weight,
+        ..
+    } = scheme.prepare_claim(&Claim {
+        probes: chosen,
+        ..claim.clone()
+    });
+    let (probes, cohort) = (
+        probes.expect("the terminal has the probes"),
+        scheme.cohort().zip(standings),
+    );
+    let score = |probe: usize| {
+        let views = probes.views(probe).iter();
+        let counts = views.flat_map(|view| dispatch!(crate::simd::level(), simd => counts(simd, view, &reference, probes.rolling())));
+        let weighted = counts.map(|(differing, valid)| {
+            (
+                differing.saturating_mul(weight),
+                valid.saturating_mul(weight),
+            )
+        });
+        let enough = weighted.filter(|&(_, valid)| valid >= setting.defences.min_valid_bits.max(1));
+        let scores = enough.map(|(differing, valid)| {
+            distance(metric, differing, valid, reference.geometry().bits())
+        });
+        let score = scores.fold(f64::INFINITY, f64::min);
         cohort.as_ref().map_or(score, |(cohort, standings)| {
             cohort.normalise(score, standings[probe])
         })
     };
-    probes.iter().map(score).collect()
+    (0..probes.len()).map(score).collect()
 }
 
 fn distance(metric: Metric, differing: u32, valid: u32, bits: usize) -> f64 {

@@ -78,9 +78,14 @@ fn linking(mut less: Draft, random: &mut Random) -> bool {
     let [with_less, with_more] = [&mut less, &mut more].map(|draft| {
         let label = draft.add_row("Link", "");
         let results = draft.run();
-        let row = results.row(0, &label).unwrap();
-        (row.linkability.unwrap(), row.linkability_floor.unwrap())
+        let row = results.row(0, &label)?;
+        row.linkability.zip(row.linkability_floor)
     });
+    // Where no silo holds anything, there is nothing to link.
+    let Some(with_less) = with_less else {
+        return false;
+    };
+    let with_more = with_more.unwrap();
     // Another pair of enrolments may be the best one now, and it is another sample.
     let noise = with_less.1.max(0.2);
     assert!(
