@@ -17,6 +17,7 @@
 //! gives up, and the terminal starts anew. Both do so a bounded number of times.
 
 mod authority;
+pub(crate) mod card;
 mod clues;
 pub(crate) mod counting;
 mod declared;

@@ -75,6 +75,7 @@ designs! {
     counting::Split,
     three_party::Shared,
     homomorphic::Homomorphic,
+    card::OnCard,
 }
 
 enum Part<'a> {
