@@ -14,6 +14,7 @@ const PROTOCOLS: [&str; 6] = [
     "Shared(reveal: Shifts)",
     "Shared(reveal: Decision)",
     "Homomorphic()",
+    "OnCard()",
 ];
 
 /// A noisy, turned copy of the reference; then the same with one more bit wrong, one fewer, and one masked.

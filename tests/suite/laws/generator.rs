@@ -15,6 +15,9 @@ pub const PLAIN: &[&str] = &[
     "Split(division: ZDispersion, silos: 4)",
     "Split(division: Grid(rows: 2), silos: 4, padding: Reference, replicas: 2)",
     "Shared()",
+    "Shared(reveal: Shifts)",
+    "Shared(reveal: Decision)",
+    "Homomorphic()",
     "Encrypted()",
     "Encrypted(then: Split(division: Block, silos: 2))",
 ];
@@ -23,6 +26,7 @@ const OTHERS: &[&str] = &[
     "Salted()",
     "Salted(then: Split(division: Block, silos: 4))",
     "TwoShare()",
+    "OnCard()",
     "Bloom(sectors: 16)",
     "SIris(features: Responses)",
     "Watermark()",
@@ -50,6 +54,7 @@ pub const LEAKS: &[&str] = &[
     "Leak(from: Tally)",
     "Leak(from: Terminal)",
     "Leak(from: Tokens)",
+    "Leak(from: KeyHolder)",
 ];
 
 pub const TAPS: &[&str] = &[
@@ -57,6 +62,7 @@ pub const TAPS: &[&str] = &[
     "Tap(on: Tally)",
     "Tap(on: Terminal)",
     "Tap(on: Authority)",
+    "Tap(on: KeyHolder)",
 ];
 
 pub const FAULTS: &[&str] = &[
@@ -78,6 +84,8 @@ pub const NAMED_ATTACKS: &[&str] = &[
     "HillClimb(budget: 4)",
     "TallyOracle(budget: 3)",
     "CentreSearch(budget: 3)",
+    "ShiftOracle(budget: 3)",
+    "Invert(guesses: 100)",
 ];
 
 /// A scenario in parts, each as RON.
@@ -192,6 +200,13 @@ schemes: [{schemes}], rules: [{rule}], defences: Defences({defences}), max_shift
                     if cause.contains("applies to no scheme") =>
                 {
                     self.steps.remove(line - 3);
+                }
+                // Where only match bits are opened, there is no score to reply with, and no normalised distance.
+                Err(Error::Scenario { cause, .. }) if cause.contains("no party has a score") => {
+                    self.defences = String::new()
+                }
+                Err(Error::Scenario { cause, .. }) if cause.contains("can compute only") => {
+                    self.rule = "Rule(fmr: 0.01)".into()
                 }
                 Err(error) => panic!("{error}\n{}", self.text()),
             }
