@@ -67,6 +67,19 @@ impl Attack for DecisionOracle {
             scheme.compared().bits() as u32 - 1,
             scheme.setting().defences.min_valid_bits.saturating_sub(1),
         );
+        let against = Count {
+            differing: most,
+            valid: most,
+        };
+        if probe.template.mask().count_ones() != 1 {
+            return Some(Cheat::Add([
+                Count {
+                    differing: 0,
+                    valid: most,
+                },
+                against,
+            ]));
+        }
         // With one more bit that agrees, each of these passes; with one that differs, it doesn't.
         let edge = |valid: u32| {
             Some(Count {
@@ -82,13 +95,7 @@ impl Attack for DecisionOracle {
             .iter()
             .find(|&&edge| !passes(edge))
             .or(edges.first())?;
-        Some(Cheat::Add([
-            *edge,
-            Count {
-                differing: most,
-                valid: most,
-            },
-        ]))
+        Some(Cheat::Add([*edge, against]))
     }
 
     fn learns(&self) -> bool {
@@ -116,6 +123,7 @@ impl Attack for DecisionOracle {
             read,
             unread,
             asked: None,
+            needs_way_in: public.scheme.setting().defences.lockout.is_some(),
         }))
     }
 
@@ -135,10 +143,15 @@ struct Reading {
     read: Template,
     unread: Vec<usize>,
     asked: Option<(usize, bool)>,
+    /// Under a lockout, a first query that is sure to pass can later clear the failures.
+    needs_way_in: bool,
 }
 
 impl Search for Reading {
     fn ask(&mut self) -> Option<Capture> {
+        if std::mem::take(&mut self.needs_way_in) {
+            return Some(Template::blank(self.public.geometry()).into());
+        }
         // A masked bit reads as the other value, so asking at random keeps those from forming a pattern.
         let &mut (at, bit) = self
             .asked

@@ -98,7 +98,7 @@ impl Attack for Malformed {
             Some("probes travel as bits here, not as shares or ciphertexts, so they can hold nothing else".into())
         } else {
             (!access.runs_terminal).then(|| {
-                "an honest terminal sends only bits; put `Breach(of: [Terminal])` before it".into()
+                "an honest terminal sends only bits; use it in an `Attack` step, after `Breach(of: [Terminal])`".into()
             })
         }
     }

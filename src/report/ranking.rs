@@ -140,7 +140,7 @@ fn key(study: &Study) -> String {
         Some("The share of records that each incident broke, and the upper end of its 95% interval.".into()),
         Some("Ranked by the mean of these shares plus the share of genuine logins that failed; close ranks may swap on other eyes.".into()),
         study.risk_limit().map(|limit| format!("✓ Strongest() was tried, and the upper end is within the risk limit of {}.", exact_percent(limit))),
-        any(|risk| risk.servers.is_some()).then(|| "An audit's columns give the worst group of at most so many servers, and leave out the parties that are trusted outright.".into()),
+        any(|risk| risk.servers.is_some()).then(|| "An audit's columns give the worst group of at most so many servers, hold only for its budget of queries, and leave out the parties that are trusted outright.".into()),
 any(|risk| risk.broken.is_some() && !risk.strongest).then(|| "Where Strongest() was not tried, a share is only a floor.".into()),
         any(|risk| risk.basis != RiskBasis::Own).then(|| "† An attack that needs less than this incident gives broke more, and this is its share.".into()),
         any(|risk| risk.unknown > Some(0.0)).then(|| "A record whose trial got no decision is ranked as broken.".into()),

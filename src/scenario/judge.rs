@@ -116,7 +116,22 @@ fn select<'a>(
     let (with_trials, without): (Vec<&Row>, Vec<&Row>) =
         rows.iter().filter(is_named).partition(|row| row.trials > 0);
     if with_trials.is_empty() {
-        let reason = without.iter().find_map(|row| row.reason.clone());
+        let of_label = rows
+            .iter()
+            .filter(|row| row.label == label && scheme.is_none_or(|at| at == row.scheme));
+        let groups: BTreeSet<String> = of_label
+            .filter_map(|row| Some(format!("{:?}", row.breached.as_ref()?)))
+            .collect();
+        let listed = || {
+            format!(
+                "the audit's groups are {}",
+                Vec::from_iter(groups.iter().cloned()).join(", ")
+            )
+        };
+        let reason = without
+            .iter()
+            .find_map(|row| row.reason.clone())
+            .or_else(|| (!groups.is_empty()).then(listed));
         return Err(Unmet::NoTrial {
             label: label.into(),
             reason,

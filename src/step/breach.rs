@@ -1,5 +1,6 @@
 //! The `Breach` step, and the hosts that it can name.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::de::{MapAccess, Visitor};
@@ -113,26 +114,34 @@ impl Hosts {
         found.map(|(_, parties)| &parties[..])
     }
 
-    pub(crate) fn check(&self, place: &Place) -> Result<(), Mistake> {
-        let mut placed = std::collections::BTreeMap::new();
-        for (at, (name, parties)) in self.0.iter().enumerate() {
-            let is_own_name = matches!(parties[..], [only] if only.to_string() == *name);
-            let is_party = self
-                .0
+    /// Refuses a host that has the name of one of these parties, unless it runs just that.
+    pub(crate) fn check_names(
+        &self,
+        parties: &BTreeSet<Party>,
+        place: &Place,
+    ) -> Result<(), Mistake> {
+        let is_misnamed = |(name, own): &&(String, Vec<Party>)| {
+            parties
                 .iter()
-                .flat_map(|(_, parties)| parties)
-                .any(|party| party.to_string() == *name)
-                || ["Tally", "Terminal", "Authority"].contains(&name.as_str())
-                || name.starts_with("Silo(");
+                .any(|&party| party.to_string() == *name && own[..] != [party])
+        };
+        self.0.iter().find(is_misnamed).map_or(Ok(()), |(name, _)| {
+            Err(place.mistake(BadHosts::Misnamed(name.clone())))
+        })
+    }
+
+    pub(crate) fn check(&self, place: &Place) -> Result<(), Mistake> {
+        let mut placed = BTreeMap::new();
+        for (at, (name, parties)) in self.0.iter().enumerate() {
             if self.0[..at].iter().any(|(other, _)| other == name) {
                 return Err(place.mistake(BadHosts::Twice(name.clone())));
             } else if parties.is_empty() {
                 return Err(place.mistake(BadHosts::Idle(name.clone())));
-            } else if name.trim().is_empty() || (is_party && !is_own_name) {
+            } else if name.trim().is_empty() {
                 return Err(place.mistake(BadHosts::Misnamed(name.clone())));
             }
             for &party in parties {
-                if let Some(first) = placed.insert(party, name) {
+                if let Some(first) = placed.insert(party, name).filter(|&first| first != name) {
                     return Err(place.mistake(BadHosts::Shared {
                         party,
                         first: first.clone(),

@@ -1,6 +1,6 @@
 //! Following the steps in the order in which they start, to refuse those that can't be played.
 
-use super::{Hosts, Kind, Step, labels};
+use super::{Audit, Hosts, Kind, Step, labels};
 use crate::attack::Registry;
 use crate::mistake::{Mistake, Place};
 use crate::protocol::Party;
@@ -18,6 +18,7 @@ pub struct Checking<'a> {
     pub(super) in_background: bool,
     /// Once for each crash that has not had its restart.
     pub(super) down: Vec<Party>,
+    pub(super) audits: Vec<Audit>,
     labels: Vec<(String, Kind)>,
     played: usize,
 }
@@ -58,6 +59,7 @@ pub fn check(
         is_enrolled: false,
         in_background: false,
         down: Vec::new(),
+        audits: Vec::new(),
         labels: labels(steps),
         played: 0,
     };

@@ -86,57 +86,54 @@ impl Play for Genuine {
     }
 
     async fn play(&self, simulation: &Simulation<'_>, _: &Place) {
-        self.log_in(&simulation.world, || simulation.counts(&self.label))
-            .await;
+        let is_met = |is_used, _| is_used == (self.captures == Captures::Training);
+        log_in(&simulation.world, is_met, || simulation.counts(&self.label)).await;
     }
 }
 
-impl Genuine {
-    pub(super) async fn log_in<'c>(
-        &self,
-        world: &World<'_>,
-        counts: impl Fn() -> RefMut<'c, GenuineCounts>,
-    ) {
-        let (participants, packing) = (world.participants(), world.packing());
-        let (records, series) = (
-            counts().trials.step.begin(world),
-            Series::Genuine(world.next_series()),
-        );
-        let mut last_eye: Option<(EyeId, Vec<Capture>)> = None;
-        for records in records.chunks(TOGETHER.min(packing.width)) {
-            let mut trials = Vec::new();
-            for &record in records {
-                let eye = participants.roster.eye(record);
-                last_eye.take_if(|(last, _)| *last != eye);
-                let (_, captures) = last_eye
-                    .get_or_insert_with(|| (eye, participants.population.eye(eye.0 as usize)));
-                let used = world.captures_in_use(record);
-                let is_met = |capture: &usize| {
-                    used.contains(capture) == (self.captures == Captures::Training)
-                };
-                for batch in (0..captures.len())
-                    .filter(is_met)
-                    .collect::<Vec<_>>()
-                    .chunks(packing.width)
-                {
-                    let probes =
-                        packing.pack(batch.iter().map(|&capture| captures[capture].clone()));
-                    let claim = Claim::new(record, probes, world.token(record));
-                    counts().add_capacity(world, &claim);
-                    counts().add_refinement(world, &claim);
-                    trials.push(Trials::all(claim));
-                }
+/// `is_met` is told whether a capture was enrolled, and whether its eye has any that was not.
+pub(super) async fn log_in<'c>(
+    world: &World<'_>,
+    is_met: impl Fn(bool, bool) -> bool,
+    counts: impl Fn() -> RefMut<'c, GenuineCounts>,
+) {
+    let (participants, packing) = (world.participants(), world.packing());
+    let (records, series) = (
+        counts().trials.step.begin(world),
+        Series::Genuine(world.next_series()),
+    );
+    let mut last_eye: Option<(EyeId, Vec<Capture>)> = None;
+    for records in records.chunks(TOGETHER.min(packing.width)) {
+        let mut trials = Vec::new();
+        for &record in records {
+            let eye = participants.roster.eye(record);
+            last_eye.take_if(|(last, _)| *last != eye);
+            let (_, captures) =
+                last_eye.get_or_insert_with(|| (eye, participants.population.eye(eye.0 as usize)));
+            let used = world.captures_in_use(record);
+            let has_unseen = (0..captures.len()).any(|capture| !used.contains(&capture));
+            let is_met = |capture: &usize| is_met(used.contains(capture), has_unseen);
+            for batch in (0..captures.len())
+                .filter(is_met)
+                .collect::<Vec<_>>()
+                .chunks(packing.width)
+            {
+                let probes = packing.pack(batch.iter().map(|&capture| captures[capture].clone()));
+                let claim = Claim::new(record, probes, world.token(record));
+                counts().add_capacity(world, &claim);
+                counts().add_refinement(world, &claim);
+                trials.push(Trials::all(claim));
             }
-            world
-                .present(Presenter::User, series, &trials, |answered| {
-                    world.dispatcher().situation.note_logins();
-                    // A user who is locked out is a user who is turned away.
-                    counts()
-                        .trials
-                        .add(&answered, answered.counted.len(), world, |_, _| {});
-                })
-                .await;
         }
+        world
+            .present(Presenter::User, series, &trials, |answered| {
+                world.dispatcher().situation.note_logins();
+                // A user who is locked out is a user who is turned away.
+                counts()
+                    .trials
+                    .add(&answered, answered.counted.len(), world, |_, _| {});
+            })
+            .await;
     }
 }
 

@@ -146,6 +146,40 @@ fn an_audit_without_decisions_clears_nobody() {
 }
 
 #[test]
+fn a_host_is_no_safer_for_running_the_authority_too() {
+    let results = run(&format!(
+        r#"{SMALL}, hosts: {{"A": [Silo(0), Tally, Authority]}}, schemes: [Whole()], risk_limit: 0.9, steps: [Enrol(), Audit(label: "a", budget: 0)]"#
+    ));
+    assert_eq!(results.ranking[0].incidents[1].broken, Some(1.0));
+    assert_eq!(results.ranking[0].meets_limit, Some(false));
+}
+
+#[test]
+fn users_with_no_capture_left_over_are_overheard_all_the_same() {
+    let results = run(&format!(
+        r#"{SMALL}, schemes: [Fragile(by: Flips(captures: 2), then: Encrypted())], steps: [Enrol(), Audit(label: "a", up_to: 1, budget: 0)],
+        expect: [Rate(label: "a", breached: ["Tally"], at_least: 1), Rate(label: "a", breached: ["Terminal"], at_least: 1)]"#
+    ));
+    assert!(results.passed, "{}", table(&results));
+}
+
+#[test]
+fn the_verdict_says_what_an_audit_has_not_shown() {
+    let text = table(&run(&format!(
+        r#"{SMALL}, schemes: [Homomorphic(), OnCard()], steps: [Enrol(), Audit(label: "a", budget: 0)],
+        expect: [Rate(label: "a", scheme: 1, breached: ["Silo(0)"], at_most: 1)]"#
+    )));
+    for sentence in [
+        "But KeyHolder hears more of each query than yes or no",
+        "Card (100%), Terminal and Authority (100%)",
+        "No user's token or card was stolen",
+        r#"the audit's groups are ["Authority"], ["Card"]"#,
+    ] {
+        assert!(text.contains(sentence), "{sentence}\n{text}");
+    }
+}
+
+#[test]
 fn bad_hosts_and_breaches_are_refused_with_the_way_out() {
     for (hosts, step, way_out) in [
         (r#""A": [Silo(0), Taly]"#, "", "did you mean `Tally`"),
@@ -164,6 +198,11 @@ fn bad_hosts_and_breaches_are_refused_with_the_way_out() {
             r#""A": [Tally]"#,
             r#"Breach(of: [Tally], host: "A")"#,
             "and not both",
+        ),
+        (
+            "",
+            r#"Audit(label: "a"), Audit(label: "a", budget: 1)"#,
+            "its own label",
         ),
         ("", "Breach()", "either `of: [...]` or a `host`"),
         ("", "Leak(from: Token)", "did you mean `Tokens`"),

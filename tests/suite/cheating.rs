@@ -43,6 +43,21 @@ fn malformed_numbers_pass_every_defence_but_need_the_terminal() {
 }
 
 #[test]
+fn a_lockout_only_slows_a_silo_that_can_pass_any_query() {
+    let results = run(
+        r#"population: Synthetic(eyes: 8, captures: 2, public_eyes: 12, rows: 2, columns: 32), max_shift: 2,
+        rules: [Rule(threshold: 0.3)], defences: Defences(lockout: 2), schemes: [Shared(reveal: Decision), Homomorphic()],
+        steps: [Enrol(), Lie(silos: [0], to: Admit), Attack(label: "a", method: DecisionOracle(budget: 257))]"#,
+    );
+    assert!(
+        results
+            .rows
+            .iter()
+            .all(|row| row.bits_recovered == Some(1.0))
+    );
+}
+
+#[test]
 fn one_cheating_silo_admits_anyone_and_reads_every_bit() {
     for metric in ["ModifiedHamming", "Hamming"] {
         let results = run(&format!(

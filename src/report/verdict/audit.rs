@@ -13,13 +13,15 @@ const CLEAR_LEAD: f64 = 2.5;
 /// From this share of records on, a design is broken with no breach at all.
 const BROKEN_ANYWAY: f64 = 0.5;
 
-const LIMITS: &str = "A breached server reads and listens, but follows the protocol: `Lie` shows what a silo that cheats can do. \
+const LIMITS: &str = "A breached server reads and listens, but follows the protocol: `Lie` and `Tamper` show what a silo that cheats can do. \
     The tally gives the verdict, and is always trusted not to change it.";
 
 /// One group's row, where it did worst in the sweep.
 struct Finding<'a> {
     audited: &'a Audited,
     broken: Broken,
+    /// Whether a silo lied throughout.
+    has_liars: bool,
     /// Whether it broke clearly more than no breach did.
     adds: bool,
 }
@@ -127,6 +129,13 @@ fn sentences(findings: &[Finding]) -> Option<Vec<String>> {
         ),
     };
     let mut sentences = vec![match baseline.broken.share() {
+        _ if baseline.broken.unknown > 0 => format!(
+            "With no breach and {queries}, some trials got no decision, so the share of records that fall is not known."
+        ),
+        _ if baseline.has_liars => format!(
+            "With only the silos that lie already, and {queries}, {} of the records fall.",
+            baseline.share()
+        ),
         share if share >= BROKEN_ANYWAY => format!(
             "It needs no breach: with {queries}, {} of the records fall.",
             percent(share)
@@ -151,6 +160,8 @@ fn sentences(findings: &[Finding]) -> Option<Vec<String>> {
             "That leaves nothing for a breach to add.".into()
         } else if worst.broken.share() > baseline.broken.share() {
             format!("No {who} is shown to break it, but {} did better than no breach; more eyes or a larger `budget` would tell.", worst.in_words())
+        } else if let Some(listener) = holding.iter().find(|found| found.audited.hears_details) {
+            format!("With {queries}, no {who} adds to that. But {} hears more of each query than yes or no, so a larger `budget` may well break it.", listener.audited.group.name())
         } else {
             format!("No {who} adds anything to that.")
         });
@@ -161,11 +172,24 @@ fn sentences(findings: &[Finding]) -> Option<Vec<String>> {
             smallest.join("; ")
         ));
     }
-    let trusted: Vec<String> = trusted.iter().map(|found| found.in_words()).collect();
-    sentences.push(format!(
-        "It must trust outright, as they see eyes in the clear: {}.",
-        list(&trusted)
-    ));
+    // Such a party can do more than any attack here, so a low figure would mislead.
+    let in_words = |found: &&Finding| {
+        if found.adds {
+            found.in_words()
+        } else {
+            found.audited.group.name()
+        }
+    };
+    let trusted: Vec<String> = trusted.iter().map(in_words).collect();
+    if !trusted.is_empty() {
+        sentences.push(format!(
+            "It must trust outright, as they see eyes in the clear: {}.",
+            list(&trusted)
+        ));
+    }
+    if baseline.audited.has_tokens {
+        sentences.push("No user's token or card was stolen; `Leak(from: Tokens)` and an `Attack` show what a thief gains.".into());
+    }
     Some(sentences)
 }
 
@@ -182,6 +206,7 @@ impl<'a> Finding<'a> {
         Some(Self {
             audited: row.audited()?,
             broken,
+            has_liars: !row.attack()?.situation.breach.liars.is_empty(),
             adds: is_clear || takes_the_rest,
         })
     }

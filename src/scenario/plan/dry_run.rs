@@ -51,6 +51,7 @@ pub fn refuse_idle_steps(
     let mut hosted = scenario.hosts.0.iter().flat_map(|(_, parties)| parties);
     let named = hosted
         .try_for_each(|&party| known(party, &[], Place::of("hosts")))
+        .and_then(|()| scenario.hosts.check_names(&parties, &Place::of("hosts")))
         .and_then(|()| {
             walk(&scenario.steps, &Place::of("steps"), &mut |step, place| {
                 let (mut named, others) =

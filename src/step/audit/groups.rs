@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::attack::Access;
 use crate::protocol::Party;
 use crate::scheme::Scheme;
 use crate::step::Hosts;
@@ -14,7 +15,7 @@ pub const MAX_GROUPS: usize = 200;
 pub struct Group {
     pub names: Vec<String>,
     pub parties: Vec<Party>,
-    /// Whether it holds a party that the scheme trusts outright. It is then breached on its own.
+    /// Whether it holds only parties that the scheme trusts outright. It is then breached on its own.
     pub is_trusted: bool,
     /// Whether it stands for other groups, of parties that are alike.
     pub stands_for_others: bool,
@@ -49,6 +50,12 @@ impl Group {
         groups
     }
 
+    /// Whether it hears more of a query than yes or no.
+    pub fn hears_details(&self, scheme: &Scheme) -> bool {
+        let access = Access::of_taps(&self.parties.iter().copied().collect(), scheme);
+        access.hears_scores || access.hears_counts || access.hears_shifts
+    }
+
     /// How many servers it has, unless it is trusted.
     pub fn servers(&self) -> Option<usize> {
         (!self.is_trusted).then_some(self.names.len())
@@ -77,7 +84,7 @@ impl Group {
 fn kinds(scheme: &Scheme, hosts: &Hosts) -> Vec<Vec<Group>> {
     let member = |name: String, parties: Vec<Party>, stands_for_others| Group {
         names: vec![name],
-        is_trusted: parties.iter().any(|&party| scheme.trusts(party)),
+        is_trusted: parties.iter().all(|&party| scheme.trusts(party)),
         parties,
         stands_for_others,
     };

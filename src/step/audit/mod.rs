@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attack::AttackCounts;
 use super::breach::take_over;
+use super::genuine::log_in;
 use super::measured::Measure;
 use super::{
     Attack, Checking, Detail, Forget, Genuine, Kind, Measured, Play, Purpose, Simulation, Sizes,
@@ -36,21 +37,29 @@ pub struct Audit {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct AuditCounts {
-    up_to: usize,
-    budget: usize,
     /// The first is no breach.
-    groups: Vec<(Group, AttackCounts)>,
+    groups: Vec<(Audited, AttackCounts)>,
 }
 
 /// Which of an audit's rows this is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Audited {
     pub group: Group,
     /// The most servers that the audit breaches together.
     pub up_to: usize,
     /// The most queries for one record.
     pub budget: usize,
+    /// Whether more queries would teach the group more than they teach anyone.
+    pub hears_details: bool,
+    /// Whether users have tokens or cards, which no audit steals.
+    pub has_tokens: bool,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "another audit has this label and another `up_to` or `budget`, so the two can't share rows; give each its own label"
+)]
+struct LabelShared;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -70,6 +79,16 @@ impl Play for Audit {
     fn check(&self, checking: &mut Checking, place: &Place) -> Result<(), Mistake> {
         place.within("up_to", self.up_to, 1..=MAX_UP_TO)?;
         place.within("budget", self.budget, 0..=super::attack::MAX_BUDGET)?;
+        if checking
+            .audits
+            .iter()
+            .any(|other| other.label == self.label && other != self)
+        {
+            return Err(place.field("label").mistake(LabelShared));
+        }
+        if !checking.audits.contains(self) {
+            checking.audits.push(self.clone());
+        }
         checking.needs_foreground(place)
     }
 
@@ -116,11 +135,20 @@ impl Play for Audit {
             }
             if !group.parties.is_empty() {
                 let unread = RefCell::default();
-                self.logins().log_in(world, || unread.borrow_mut()).await;
+                // A user who has no capture left over logs in with those of the enrolment, and is overheard all the same.
+                let is_met = |is_used: bool, has_unseen: bool| !is_used || !has_unseen;
+                log_in(world, is_met, || unread.borrow_mut()).await;
             }
+            let audited = Audited {
+                up_to: self.up_to,
+                budget: self.budget,
+                hears_details: group.hears_details(world.scheme()),
+                has_tokens: world.scheme().has_tokens(),
+                group,
+            };
             let counts = || {
                 RefMut::map(simulation.counts::<AuditCounts>(&self.label), |counts| {
-                    counts.of(&group, self)
+                    counts.of(&audited)
                 })
             };
             self.attack().attack(simulation, place, false, counts).await;
@@ -150,11 +178,10 @@ impl Audit {
 }
 
 impl AuditCounts {
-    fn of(&mut self, group: &Group, audit: &Audit) -> &mut AttackCounts {
-        (self.up_to, self.budget) = (self.up_to.max(audit.up_to), self.budget.max(audit.budget));
-        let known = self.groups.iter().position(|(known, _)| known == group);
+    fn of(&mut self, audited: &Audited) -> &mut AttackCounts {
+        let known = self.groups.iter().position(|(known, _)| known == audited);
         let at = known.unwrap_or_else(|| {
-            self.groups.push((group.clone(), AttackCounts::default()));
+            self.groups.push((audited.clone(), AttackCounts::default()));
             self.groups.len() - 1
         });
         &mut self.groups[at].1
@@ -169,15 +196,11 @@ impl Measure for AuditCounts {
     }
 
     fn measure(&self, rule: usize, rules: &[Rule], seed: u64) -> Vec<Measured> {
-        let of_group = |(group, counts): &(Group, AttackCounts)| {
+        let of_group = |(audited, counts): &(Audited, AttackCounts)| {
             let mut rows = counts.measure(rule, rules, seed);
             for row in &mut rows {
                 if let Detail::Attack(detail) = &mut row.detail {
-                    detail.audited = Some(Audited {
-                        group: group.clone(),
-                        up_to: self.up_to,
-                        budget: self.budget,
-                    });
+                    detail.audited = Some(audited.clone());
                 }
             }
             rows

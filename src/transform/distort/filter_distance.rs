@@ -21,10 +21,17 @@ impl Distance for MeanOfRatios {
     fn between(&self, probe: &Template, reference: &Template) -> f64 {
         let geometry = probe.geometry();
         let mut filters = vec![Count::default(); geometry.columns()];
-        for at in (probe.mask() & reference.mask()).indices() {
-            let filter = &mut filters[at / geometry.column_bits()];
-            filter.valid += 1;
-            filter.differing += u32::from(probe.code().get(at) != reference.code().get(at));
+        let (valid, differing) = (
+            probe.mask() & reference.mask(),
+            probe.code() ^ reference.code(),
+        );
+        // A filter's bits are a power of two, so it is a whole number of words, or a word holds whole filters.
+        let part_bits = geometry.column_bits().min(64);
+        for start in (0..geometry.bits()).step_by(part_bits) {
+            let part = u64::MAX >> (64 - part_bits) << (start % 64) & valid.words()[start / 64];
+            let filter = &mut filters[start / geometry.column_bits()];
+            filter.valid += part.count_ones();
+            filter.differing += (part & differing.words()[start / 64]).count_ones();
         }
         filters.retain(|filter| filter.valid > 0);
         let ratios = filters
