@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::pruning::{KEPT, prune};
 use super::{Attacker, Ignored, Task, TaskKind};
 use crate::attack::{Access, Knowledge, PastQuery, Target};
 use crate::protocol::{ActorConfig, Leaked, Lie, Party, RecordId, Ticket, Version};
@@ -31,6 +32,8 @@ pub(super) struct View {
 pub(super) struct AttackerKnowledge {
     config: ActorConfig,
     records: BTreeMap<RecordId, BTreeMap<Origin, Knowledge>>,
+    /// For each record, how many leaks and logins were left when they were last pruned.
+    pruned: BTreeMap<RecordId, usize>,
     /// What it has that it can't put down to a record here, such as the probe of a search.
     unattributed: BTreeMap<Origin, Access>,
     taps: BTreeSet<Party>,
@@ -103,6 +106,7 @@ impl AttackerKnowledge {
         Self {
             config,
             records: BTreeMap::new(),
+            pruned: BTreeMap::new(),
             unattributed: BTreeMap::new(),
             taps: BTreeSet::new(),
             liars: BTreeMap::new(),
@@ -167,6 +171,7 @@ impl AttackerKnowledge {
         if let Some((_, target)) = self.targets.get(&record).filter(|(kept, _)| *kept == view) {
             return target.clone();
         }
+        self.prune_if_grown(record);
         let (knowledge, own_token) = (self.of(record, view), self.config.attackers_token(record));
         let target = Arc::new(Target::new(
             &self.config.scheme,
@@ -244,6 +249,25 @@ impl AttackerKnowledge {
             .queries
             .extend(queries);
         self.targets.remove(&record);
+    }
+
+    /// Waiting until there is twice as much spreads the cost evenly.
+    fn prune_if_grown(&mut self, record: RecordId) {
+        let size = |part: &Knowledge| part.references.len() + part.probes.len();
+        let left = self.pruned.get(&record).copied().unwrap_or(0).max(KEPT);
+        let observed = self
+            .records
+            .get_mut(&record)
+            .and_then(|parts| parts.get_mut(&Origin::Observed));
+        if let Some(part) = observed.filter(|part| size(part) > 2 * left) {
+            prune(
+                part,
+                &self.config.scheme,
+                record.0,
+                self.config.attackers_token(record),
+            );
+            self.pruned.insert(record, size(part));
+        }
     }
 
     fn part(&mut self, origin: Origin, record: RecordId) -> &mut Knowledge {

@@ -8,6 +8,7 @@ mod forging;
 mod knowledge;
 mod linking;
 mod overhearing;
+mod pruning;
 mod survey;
 mod tampering;
 mod view;

@@ -2,51 +2,57 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Counts of scores from 0 to 1. Bin `b` holds those above `(b - 1) / BINS` and up to `b / BINS`,
+/// Counts of scores from 0 to 1. Bin `b` holds those above `(b - 1) / N` and up to `b / N`,
 /// so the count at a threshold that lies on an edge is exact, ties included.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "Sparse", try_from = "Sparse")]
-pub struct Histogram {
-    /// Empty until the first score. The last bin holds what no threshold accepts.
-    bins: Vec<u64>,
+pub struct Bins<const N: usize> {
+    /// Only the pages from the lowest score to the highest are kept, from this bin on.
+    first: usize,
+    counts: Vec<u64>,
+    /// What no threshold accepts.
+    unscored: u64,
 }
 
-/// The occupied bins and their counts.
+/// What a row keeps of its scores.
+pub type Histogram = Bins<4000>;
+
+/// Fine enough to set a threshold of six decimals.
+pub type FineHistogram = Bins<1_000_000>;
+
+/// The occupied bins and their counts. Bin `N + 1` is what no threshold accepts.
 #[derive(Serialize, Deserialize)]
 struct Sparse(Vec<(usize, u64)>);
 
-impl Histogram {
+impl<const N: usize> Bins<N> {
     /// Bins between 0 and 1.
-    pub const BINS: usize = 4000;
+    pub const BINS: usize = N;
+    const PAGE: usize = N / 125;
 
     /// Counts one score. An infinite one stands for a comparison that had no valid bit.
     #[inline]
     pub fn add(&mut self, score: f64) {
-        // The nudge is far above the product's rounding error and far below any gap between scores.
-        let bin = (score * Self::BINS as f64 + (1.0 - 1e-9)) as u32;
-        self.bins_mut()[(bin as usize).min(Self::BINS + 1)] += 1;
+        // The nudge is above the product's rounding error and far below any gap between scores.
+        self.add_to((score * N as f64 + (1.0 - 1e-9)) as u32 as usize, 1);
     }
 
     /// Adds another histogram's counts.
     pub fn merge(&mut self, other: &Self) {
-        if !other.bins.is_empty() {
-            self.bins_mut()
-                .iter_mut()
-                .zip(&other.bins)
-                .for_each(|(sum, count)| *sum += count);
-        }
+        other
+            .bins()
+            .for_each(|(bin, count)| self.add_to(bin, count));
+        self.unscored += other.unscored;
     }
 
     /// All scores counted.
     pub fn total(&self) -> u64 {
-        self.bins.iter().sum()
+        self.counts.iter().sum::<u64>() + self.unscored
     }
 
     /// The upper edge and count of each occupied bin, rising. Scores above 1 are left out.
     pub fn occupied(&self) -> impl Iterator<Item = (f64, u64)> + '_ {
-        let bins = self.bins.iter().take(Self::BINS + 1).enumerate();
-        bins.filter(|&(_, &count)| count > 0)
-            .map(|(bin, &count)| (bin as f64 / Self::BINS as f64, count))
+        self.bins()
+            .map(|(bin, count)| (bin as f64 / N as f64, count))
     }
 
     /// How many scores a threshold accepts, with the threshold rounded down to an edge.
@@ -57,12 +63,55 @@ impl Histogram {
             .sum()
     }
 
-    #[inline]
-    fn bins_mut(&mut self) -> &mut [u64] {
-        if self.bins.is_empty() {
-            self.bins = vec![0; Self::BINS + 2];
+    /// The largest edge that accepts at most the share `rate` of the scores, or 0 if too many are 0.
+    pub fn threshold_for(&self, rate: f64) -> f64 {
+        let (total, mut accepted) = (self.total() as f64, 0);
+        let first_too_many = self.bins().find(|&(_, count)| {
+            accepted += count;
+            accepted as f64 / total > rate
+        });
+        first_too_many.map_or(1.0, |(bin, _)| bin.saturating_sub(1) as f64 / N as f64)
+    }
+
+    fn bins(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
+        let all = (self.first..).zip(self.counts.iter().copied());
+        all.filter(|&(_, count)| count > 0)
+    }
+
+    fn count(&self, bin: usize) -> u64 {
+        let kept = self.counts.get(bin.wrapping_sub(self.first)).copied();
+        if bin > N {
+            self.unscored
+        } else {
+            kept.unwrap_or(0)
         }
-        &mut self.bins
+    }
+
+    #[inline]
+    fn add_to(&mut self, bin: usize, count: u64) {
+        match self.counts.get_mut(bin.wrapping_sub(self.first)) {
+            Some(sum) => *sum += count,
+            None if bin > N => self.unscored += count,
+            None => *self.widened_to(bin) += count,
+        }
+    }
+
+    #[cold]
+    fn widened_to(&mut self, bin: usize) -> &mut u64 {
+        let page = bin - bin % Self::PAGE;
+        let old = if self.counts.is_empty() {
+            page
+        } else {
+            self.first
+        };
+        let (first, end) = (
+            old.min(page),
+            (old + self.counts.len()).max(page + Self::PAGE),
+        );
+        let mut counts = vec![0; end.min(N + 1) - first];
+        counts[old - first..][..self.counts.len()].copy_from_slice(&self.counts);
+        (self.first, self.counts) = (first, counts);
+        &mut self.counts[bin - first]
     }
 }
 
@@ -72,8 +121,11 @@ pub fn equal_error_rate(genuine: &Histogram, impostor: &Histogram) -> Option<f64
     let (mated, others) = (genuine.total(), impostor.total());
     let (mut rejected, mut accepted) = (mated, 0);
     let (mut fnmr, mut fmr) = (1.0, 0.0);
-    for (genuine, impostor) in genuine.bins.iter().zip(&impostor.bins) {
-        (rejected, accepted) = (rejected - genuine, accepted + impostor);
+    for bin in (0..=Histogram::BINS + 1).filter(|_| mated > 0 && others > 0) {
+        (rejected, accepted) = (
+            rejected - genuine.count(bin),
+            accepted + impostor.count(bin),
+        );
         let (next_fnmr, next_fmr) = (
             rejected as f64 / mated as f64,
             accepted as f64 / others as f64,
@@ -87,30 +139,24 @@ pub fn equal_error_rate(genuine: &Histogram, impostor: &Histogram) -> Option<f64
     None
 }
 
-impl From<Histogram> for Sparse {
-    fn from(histogram: Histogram) -> Self {
-        Self(
-            histogram
-                .bins
-                .into_iter()
-                .enumerate()
-                .filter(|&(_, count)| count > 0)
-                .collect(),
-        )
+impl<const N: usize> From<Bins<N>> for Sparse {
+    fn from(histogram: Bins<N>) -> Self {
+        let unscored = (histogram.unscored > 0).then_some((N + 1, histogram.unscored));
+        Self(histogram.bins().chain(unscored).collect())
     }
 }
 
-impl TryFrom<Sparse> for Histogram {
+impl<const N: usize> TryFrom<Sparse> for Bins<N> {
     type Error = String;
 
-    fn try_from(sparse: Sparse) -> Result<Self, String> {
+    fn try_from(Sparse(bins): Sparse) -> Result<Self, String> {
         let mut histogram = Self::default();
-        for (bin, count) in sparse.0 {
-            *histogram
-                .bins_mut()
-                .get_mut(bin)
-                .ok_or_else(|| format!("there is no score bin {bin}"))? = count;
+        if !bins.is_sorted_by(|a, b| a.0 < b.0) || bins.last().is_some_and(|&(bin, _)| bin > N + 1)
+        {
+            return Err("these are not the bins of a histogram".into());
         }
+        bins.into_iter()
+            .for_each(|(bin, count)| histogram.add_to(bin, count));
         Ok(histogram)
     }
 }
@@ -144,6 +190,57 @@ mod tests {
             Some(0.5)
         );
         assert_eq!(equal_error_rate(&of(&[]), &of(&[0.5])), None);
+    }
+
+    #[test]
+    fn the_threshold_stops_just_short_of_the_first_score_too_many() {
+        let mut scores = FineHistogram::default();
+        for score in [
+            0.46,
+            0.1,
+            0.45,
+            0.45,
+            0.47,
+            0.48,
+            0.49,
+            0.5,
+            0.5,
+            f64::INFINITY,
+        ] {
+            scores.add(score);
+        }
+        let at = |rate| {
+            (
+                scores.threshold_for(rate),
+                scores.at_most(scores.threshold_for(rate)),
+            )
+        };
+        assert_eq!(at(0.0), (0.099999, 0));
+        assert_eq!(at(0.001), (0.099999, 0));
+        assert_eq!(at(0.1), (0.449999, 1));
+        assert_eq!(
+            at(0.2),
+            (0.449999, 1),
+            "tied scores pass together or not at all"
+        );
+        assert_eq!(at(0.3), (0.459999, 3));
+        assert_eq!(at(0.9), (1.0, 9));
+        assert_eq!(at(1.0), (1.0, 9));
+    }
+
+    #[test]
+    fn every_ratio_of_counts_falls_in_the_first_fine_bin_that_accepts_it() {
+        for (differing, valid) in
+            (1..60).flat_map(|valid| (0..=valid).map(move |d| (d, 40 * valid)))
+        {
+            let (score, mut scores) = (
+                f64::from(39 * differing) / f64::from(valid),
+                FineHistogram::default(),
+            );
+            scores.add(score);
+            let step = (u64::try_from(39 * differing).unwrap() * 1_000_000).div_ceil(valid as u64);
+            assert_eq!(scores.bins().next(), Some((step as usize, 1)), "{score}");
+        }
     }
 
     #[test]

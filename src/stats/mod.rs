@@ -4,10 +4,8 @@ mod histogram;
 mod interval;
 mod linkability;
 mod mean;
-mod threshold;
 
-pub use histogram::{Histogram, equal_error_rate};
+pub use histogram::{Bins, FineHistogram, Histogram, equal_error_rate};
 pub use interval::{ByEye, Hits, Interval};
 pub use linkability::Linkage;
 pub(crate) use mean::Mean;
-pub use threshold::threshold_for;

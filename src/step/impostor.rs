@@ -14,7 +14,7 @@ use crate::mistake::{Mistake, Place};
 use crate::protocol::{Claim, RecordId, Series};
 use crate::random::stream;
 use crate::scheme::{Batch, Rule, Secret};
-use crate::stats::Hits;
+use crate::stats::{FineHistogram, Hits};
 use crate::template::Bits;
 use crate::world::{Answered, EyeId, Pairing, Trials, Who, World};
 
@@ -47,8 +47,8 @@ pub struct ImpostorCounts {
     trials: TrialCounts,
     /// Whether some trial could fail for another cause than the eye: a foreign token or a revoked record.
     had_other_barriers: bool,
-    /// By rule, every score. Only calibration keeps them.
-    pub scores: Vec<Vec<f64>>,
+    /// By rule. Only calibration keeps them.
+    pub fine_scores: Vec<FineHistogram>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -152,9 +152,10 @@ impl Play for Impostor {
                     counts.had_other_barriers |= answered
                         .decided
                         .is_some_and(|decided| decided.finding.scores.is_none());
-                    if simulation.script.keeps_scores {
-                        counts.keep_scores(&answered, &world.config.rules);
-                    }
+                    counts.count_finely(
+                        &answered,
+                        &world.config.rules[..simulation.script.fine_rules],
+                    );
                 })
                 .await;
         }
@@ -187,17 +188,21 @@ impl Impostor {
 }
 
 impl ImpostorCounts {
-    fn keep_scores(&mut self, answered: &Answered, rules: &[Rule]) {
+    fn count_finely(&mut self, answered: &Answered, rules: &[Rule]) {
         let Some(scores) = answered
             .decided
             .and_then(|decided| decided.finding.scores.as_ref())
         else {
             return;
         };
-        self.scores.resize_with(rules.len(), Vec::new);
-        for (kept, rule) in self.scores.iter_mut().zip(rules) {
+        self.fine_scores
+            .resize_with(rules.len(), FineHistogram::default);
+        for (kept, rule) in self.fine_scores.iter_mut().zip(rules) {
             let scores = scores.under(rule.metric);
-            kept.extend(answered.counted.indices().map(|probe| scores[probe]));
+            answered
+                .counted
+                .indices()
+                .for_each(|probe| kept.add(scores[probe]));
         }
     }
 }
@@ -206,10 +211,10 @@ impl Measure for ImpostorCounts {
     fn merge(&mut self, next: Self) {
         self.trials.merge(next.trials);
         self.had_other_barriers |= next.had_other_barriers;
-        self.scores
-            .resize_with(next.scores.len().max(self.scores.len()), Vec::new);
-        for (scores, next) in self.scores.iter_mut().zip(next.scores) {
-            scores.extend(next);
+        let rules = next.fine_scores.len().max(self.fine_scores.len());
+        self.fine_scores.resize_with(rules, FineHistogram::default);
+        for (scores, next) in self.fine_scores.iter_mut().zip(next.fine_scores) {
+            scores.merge(&next);
         }
     }
 

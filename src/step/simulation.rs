@@ -37,8 +37,8 @@ pub struct Script {
     pub(super) hosts: Arc<Hosts>,
     pub(super) registry: Registry,
     pub attacks: Attacks,
-    /// Whether `Impostor` keeps every score, for calibration.
-    pub keeps_scores: bool,
+    /// Under how many of the first rules `Impostor` counts scores finely enough to set a threshold.
+    pub fine_rules: usize,
 }
 
 /// How attacks are played.
@@ -107,7 +107,7 @@ impl Script {
             hosts: hosts.into(),
             registry: registry.clone(),
             attacks: Attacks::Chosen(Arc::default()),
-            keeps_scores: false,
+            fine_rules: 0,
         }
     }
 

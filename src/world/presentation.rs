@@ -17,6 +17,9 @@ const BATCHES_PER_REQUEST: usize = 4;
 /// The most trials in one request, where its claims share their probes.
 const TRIALS_PER_REQUEST: usize = 4096;
 
+/// The most counts of pieces in one request, which are all in memory at once.
+const COUNTS_PER_REQUEST: usize = 1 << 19;
+
 /// In a request of several probes, the checkers score one of so many refusals that are not a user's own.
 const REFUSALS_PER_CHECK: u64 = 2048;
 
@@ -131,6 +134,7 @@ impl World<'_> {
     fn next_request<'t>(&self, trials: &'t [Trials], first: usize) -> Vec<Sent<'t>> {
         let is_tapped = !self.dispatcher().taps().is_empty();
         let most = BATCHES_PER_REQUEST * self.scheme().batch_limit();
+        let most_trials = TRIALS_PER_REQUEST.min(COUNTS_PER_REQUEST / self.scheme().pieces());
         let (mut sent, mut probes, mut all) = (Vec::<Sent>::new(), 0, 0);
         for (index, trials) in trials.iter().enumerate().skip(first) {
             // Without tokens, the terminal prepares a batch once for all claims that share it.
@@ -146,7 +150,7 @@ impl World<'_> {
             all += trials.counted.len();
             if sent.last().is_some_and(|last| {
                 probes > most
-                    || all > TRIALS_PER_REQUEST
+                    || all > most_trials
                     || last.trials.claim.record == trials.claim.record
             }) {
                 break;

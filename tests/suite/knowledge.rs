@@ -107,3 +107,30 @@ fn a_further_small_leak_does_not_undo_a_link() {
     );
     assert!(results.rows[0].linkability > Some(0.9));
 }
+
+#[test]
+fn one_rich_leak_outlasts_any_number_of_poor_ones() {
+    for (scheme, rich) in [
+        ("Shared()", "Leak(from: AllSilos)"),
+        (
+            "Split(division: Block, silos: 4)",
+            "Leak(from: Silos([1])), Replace(), Leak(from: Silos([2])), Replace(), Leak(from: Silos([3]))",
+        ),
+        (
+            "Split(division: Block, silos: 4)",
+            r#"Tap(on: Silo(1)), Tap(on: Silo(3)), Genuine(label: "g")"#,
+        ),
+    ] {
+        let known = |times: usize| {
+            let results = run(&format!(
+                r#"population: Synthetic(eyes: 4, captures: 3, public_eyes: 0), schemes: [{scheme}], rules: [Rule(threshold: 0.42)],
+                steps: [Enrol(), {rich}, Repeat(times: {times}, steps: [Replace(), Leak(from: Silos([0])), Attack(label: "on", method: Occlusion())]),
+                    Attack(label: "last", method: Occlusion())]"#
+            ));
+            let row = results.row(0, "last").unwrap();
+            (row.bits_known, row.mean_score)
+        };
+        // Both end on the same capture, and only the second is long enough for anything to be dropped.
+        assert_eq!(known(6), known(150), "{scheme}");
+    }
+}

@@ -75,6 +75,8 @@ impl Protocol for Counting {
             fallbacks: replicas as u32 - 1,
             takes_offsets: true,
             cost: (1 + silos * each / 4) as f64,
+            // The tally holds every silo's counts at once.
+            batch: if silos > 512 { 256 } else { 1024 },
             ..Terms::of((0..silos as u16).map(Party::Silo))
         }
     }

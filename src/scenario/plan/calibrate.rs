@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::Plan;
-use crate::mistake::Place;
+use crate::mistake::{Mistake, Place};
 use crate::scenario::execute::in_order;
 use crate::scenario::outline::Threshold;
 use crate::scenario::{Error, Fmr, Options};
 use crate::scheme::{self, Scheme};
-use crate::stats::threshold_for;
+
 use crate::step::{Counts, Enrol, Impostor, Outcome, Rule, Script, Setup, Token};
-use crate::world::Watch;
+use crate::template::Metric;
+use crate::world::{Pairing, Watch};
 
 /// The most records that it enrols.
 const RECORDS: usize = 4096;
@@ -25,6 +26,18 @@ const PAIRS: std::ops::RangeInclusive<f64> = 2e5..=2e7;
     "an `fmr` is set on impostor pairs, and that takes at least two enrolled eyes; give a `threshold`"
 )]
 struct NoPairs;
+
+/// Refuses at once what the calibration would find no pairs for.
+pub(super) fn check_pairs(rules: &[Rule], of: &Setup) -> Result<(), Mistake> {
+    let all = &of.world.participants;
+    let has_pairs = || Pairing::impostor_pairs(&all.population, &all.roster, None) > 0;
+    match rules.iter().position(|rule| rule.fmr.is_some()) {
+        Some(at) if of.world.actors.scheme.key_bits().is_none() && !has_pairs() => {
+            Err(Place::of("rules").item(at).mistake(NoPairs))
+        }
+        _ => Ok(()),
+    }
+}
 
 impl Plan {
     /// Sets every run's thresholds. On loaded eyes it also measures the rate that fixed ones give.
@@ -88,7 +101,6 @@ impl Plan {
 /// For each rule, its threshold and the rate that this gave, if there were any pairs.
 type Measured = Vec<Option<(f64, Fmr)>>;
 
-/// Only one calibration's scores are held at a time.
 fn measure(
     calibrations: Vec<Arc<Setup>>,
     rules: &[Rule],
@@ -110,11 +122,12 @@ fn measure(
         |(outcome, last)| {
             total.merge(outcome);
             if let Some(played) = last
-                && let Some(Some(mut counts)) = std::mem::take(&mut total).counts.pop()
+                && let Some(Some(counts)) = std::mem::take(&mut total).counts.pop()
             {
                 measured.push(
-                    (0..rules.len())
-                        .map(|at| of_rule(&mut counts, at, &rules[at], &played))
+                    rules
+                        .iter()
+                        .map(|rule| of_rule(&counts, rule, &played))
                         .collect(),
                 );
             }
@@ -123,22 +136,33 @@ fn measure(
     Ok(measured)
 }
 
-fn of_rule(
-    counts: &mut Counts,
-    at: usize,
-    rule: &Rule,
-    played: &[scheme::Rule],
-) -> Option<(f64, Fmr)> {
-    // The run accepted nothing, so its interval is the one for no false match.
-    let none_passed = counts.measure(at, played, 0).pop()?.rate?;
-    let Counts::Impostor(counts) = counts else {
-        return None;
+fn fixed(rule: &Rule) -> Option<scheme::Rule> {
+    Some(scheme::Rule {
+        metric: rule.metric,
+        threshold: rule.threshold?,
+    })
+}
+
+fn of_rule(counts: &Counts, rule: &Rule, played: &[scheme::Rule]) -> Option<(f64, Fmr)> {
+    let rate = |at: usize| counts.measure(at, played, 0).pop()?.rate;
+    let (threshold, accepted) = match (fixed(rule), counts) {
+        (Some(fixed), _) => (
+            fixed.threshold,
+            rate(played.iter().position(|&played| played == fixed)?)?.accepted,
+        ),
+        (None, Counts::Impostor(counts)) => {
+            let scores = counts.fine_scores.get(
+                played
+                    .iter()
+                    .position(|played| played.metric == rule.metric)?,
+            )?;
+            let threshold = scores.threshold_for(rule.fmr?);
+            (threshold, scores.at_most(threshold))
+        }
+        _ => return None,
     };
-    let scores = &mut counts.scores[at];
-    let threshold = rule
-        .threshold
-        .or_else(|| Some(threshold_for(scores, rule.fmr?).0))?;
-    let accepted = scores.iter().filter(|&&score| score <= threshold).count() as u64;
+    // The rule in force accepted nothing, so its interval is the one for no false match.
+    let none_passed = rate(0)?;
     Some((
         threshold,
         Fmr::new(accepted, none_passed.trials, none_passed.interval.high),
@@ -170,14 +194,18 @@ fn calibration(of: &Setup, rules: &[Rule], options: &Options) -> Setup {
     let (scheme, all) = (&of.world.actors.scheme, &of.world.participants);
     world.actors.scheme = Arc::new(scheme.in_one_silo());
     world.participants = Arc::new(all.with_roster(all.roster.sample(RECORDS, all.seed)));
-    // Accepting nothing spares the checkers from comparing anything twice.
-    world.rules = rules
-        .iter()
-        .map(|rule| scheme::Rule {
-            metric: rule.metric,
-            threshold: -1.0,
-        })
-        .collect();
+    // The first is in force. Accepting nothing spares the checkers from comparing anything twice.
+    let mut metrics: Vec<Metric> = Vec::new();
+    for rule in rules {
+        if !metrics.contains(&rule.metric) {
+            metrics.push(rule.metric);
+        }
+    }
+    let refusing = metrics.iter().map(|&metric| scheme::Rule {
+        metric,
+        threshold: -1.0,
+    });
+    world.rules = refusing.chain(rules.iter().filter_map(fixed)).collect();
     let rarest = rules
         .iter()
         .filter_map(|rule| rule.fmr)
@@ -199,6 +227,6 @@ fn calibration(of: &Setup, rules: &[Rule], options: &Options) -> Setup {
         Default::default(),
         &options.registry,
     );
-    script.keeps_scores = true;
+    script.fine_rules = metrics.len();
     Setup { world, script }
 }

@@ -107,6 +107,8 @@ impl Plan {
                             &options.registry,
                         )
                         .map_err(blame)?;
+                        calibrate::check_pairs(&scenario.all_rules(), case.main())
+                            .map_err(blame)?;
                         case.add_side_runs(scenario, options).map_err(blame)?;
                         cases.push(case);
                     }
@@ -126,7 +128,7 @@ impl Plan {
         {
             refuse_idle_steps(scenario, schemes, options)?.map_err(blame)?;
         }
-        Ok(Self {
+        let plan = Self {
             scenario: scenario.clone(),
             cases,
             notes,
@@ -134,7 +136,10 @@ impl Plan {
             sources,
             shows_real_templates: options.show_real_templates,
             work: work.total,
-        })
+        };
+        // A scheme may suit the enrolled eyes, and not the public ones.
+        plan.rehearsals(options)?;
+        Ok(plan)
     }
 
     /// The scenario behind it.

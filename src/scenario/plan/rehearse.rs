@@ -17,7 +17,8 @@ use crate::world::{Participants, Roster};
 type StandIns = (Population, Arc<PublicEyes>);
 
 impl Plan {
-    pub(super) fn rehearse(&mut self, options: &Options) -> Result<(), Error> {
+    /// One for each case, or none if no step needs one.
+    pub(super) fn rehearsals(&self, options: &Options) -> Result<Vec<Setup>, Error> {
         let scenario = &self.scenario;
         let is_strongest = |step: &Step| step.get().is_rehearsed();
         let Some(last) = scenario.steps.iter().rposition(|step| {
@@ -25,7 +26,7 @@ impl Plan {
                 .into_iter()
                 .any(is_strongest)
         }) else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         // An adaptive attack teaches those that follow it.
         let matters = |step: &Step| {
@@ -50,7 +51,11 @@ impl Plan {
                     .map_err(|mistake| scenario.origin.blame(mistake))?,
             );
         }
-        drop(shared);
+        Ok(setups)
+    }
+
+    pub(super) fn rehearse(&mut self, options: &Options) -> Result<(), Error> {
+        let setups = self.rehearsals(options)?;
         let mut cases = self.cases.iter_mut();
         in_order(
             "Rehearsing",

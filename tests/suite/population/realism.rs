@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use irisilo::stats::{Histogram, equal_error_rate, threshold_for};
+use irisilo::stats::{Bins, FineHistogram, equal_error_rate};
 use irisilo::template::{Metric, Probes, Reference, Template};
 
 use super::{drawn, templates};
@@ -22,8 +22,8 @@ fn score(probes: &[Template], references: &[Template], scores: &mut [Vec<f64>; 2
     }
 }
 
-fn histogram(scores: &[f64]) -> Histogram {
-    let mut histogram = Histogram::default();
+fn histogram<const N: usize>(scores: &[f64]) -> Bins<N> {
+    let mut histogram = Bins::default();
     scores.iter().for_each(|&score| histogram.add(score));
     histogram
 }
@@ -67,7 +67,7 @@ fn error_rates_and_the_best_stripes_are_those_of_real_eyes() {
         );
     }
 
-    let (threshold, _) = threshold_for(&mut impostor[1], 0.001736);
+    let threshold = FineHistogram::threshold_for(&histogram(&impostor[1]), 0.001736);
     let stripes = |cycles: u32| {
         let probe = Template::from_fn(firsts[0].geometry(), |site| {
             let turns = f64::from(cycles) * site.column as f64 / 128.0 - site.plane as f64 / 4.0;
