@@ -17,6 +17,7 @@ mod attacker;
 pub mod cli;
 pub mod codes;
 
+mod disk;
 pub mod ising;
 mod lanes;
 mod mistake;

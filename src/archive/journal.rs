@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, OpenOptions};
 use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -19,8 +20,8 @@ use crate::step::Outcome;
 pub struct Header {
     pub version: String,
     pub shard: Shard,
-    /// As RON, which alone can hold a scenario.
-    pub outline: String,
+    /// As RON, which alone can hold a scenario. A merge keeps one copy for all its shards.
+    pub outline: Arc<str>,
 }
 
 pub struct Journal {
@@ -28,7 +29,7 @@ pub struct Journal {
     pub header: Header,
     /// Whether something that is no whole frame follows the last whole one.
     pub damaged: bool,
-    /// Held, and locked, only while appending.
+    /// Held only while appending.
     writer: Option<File>,
     offsets: BTreeMap<usize, u64>,
     end: u64,
@@ -39,7 +40,7 @@ impl Header {
         Self {
             version: env!("CARGO_PKG_VERSION").into(),
             shard,
-            outline: outline.to_ron(),
+            outline: outline.to_ron().into(),
         }
     }
 }
@@ -51,7 +52,8 @@ impl Journal {
         let Some(first) = frame(&mut file) else {
             return Ok(None);
         };
-        let Ok(header) = postcard::from_bytes(&first) else {
+        let header = postcard::from_bytes::<Header>(&first).ok();
+        let Some(header) = header.filter(|header| header.shard.index < header.shard.count) else {
             return Ok(None);
         };
         let (mut offsets, mut end) = (BTreeMap::new(), 16 + first.len() as u64);
@@ -79,9 +81,6 @@ impl Journal {
             .create(true)
             .open(path)
             .map_err(Error::at(path))?;
-        if matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
-            return Err(Error::at(path)("another irisilo is writing to this folder"));
-        }
         let fresh = Self {
             path: path.into(),
             header: header.clone(),
@@ -151,11 +150,7 @@ impl Journal {
             .writer
             .iter_mut()
             .try_for_each(|file| file.write_all(&frame));
-        written.map_err(|error| {
-            Error::at(&self.path)(format!(
-                "{error}; once that is mended, the same command resumes"
-            ))
-        })
+        written.map_err(|error| super::resumable(&self.path, error))
     }
 }
 

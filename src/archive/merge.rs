@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::Shard;
 use super::folder::{self, Folder, RESULTS, SCENARIO};
 use super::journal::Journal;
 use super::record::{RECORD, Record};
@@ -11,18 +12,20 @@ use crate::scenario::{Collector, Error, Outline, Results};
 
 /// Joins all shards of one run into `out`, which then holds just what a single run would give.
 pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Results, Error> {
+    let out = out.as_ref();
+    let folder = Folder::claim(out)?;
     let mut journals: BTreeMap<usize, (&Path, Journal)> = BTreeMap::new();
     for path in shards.iter().map(AsRef::as_ref) {
-        let journal = open(path)?;
-        let header = &journal.header;
-        if let Some((other, _)) = journals.values().find(|(_, other)| {
-            (&other.header.outline, other.header.shard.count)
-                != (&header.outline, header.shard.count)
-        }) {
-            return Err(Error::at(path)(format!(
-                "this shard and {} are not of the same run",
-                other.display()
-            )));
+        let mut journal = open(path)?;
+        let header = &mut journal.header;
+        if let Some((other, Journal { header: first, .. })) = journals.values().next() {
+            if (&first.outline, first.shard.count) != (&header.outline, header.shard.count) {
+                return Err(Error::at(path)(format!(
+                    "this shard and {} are not of the same run",
+                    other.display()
+                )));
+            }
+            header.outline = first.outline.clone();
         }
         let index = header.shard.index;
         if let Some((other, _)) = journals.insert(index, (path, journal)) {
@@ -32,7 +35,6 @@ pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Resul
             )));
         }
     }
-    let out = out.as_ref();
     let (_, first) = journals
         .values()
         .next()
@@ -48,22 +50,22 @@ pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Resul
             missing.join(", ")
         )));
     }
+    let units = outline.unit_count();
     journals
         .values()
-        .try_for_each(|(path, journal)| check_finished(path, journal, &outline))?;
+        .try_for_each(|(path, journal)| check_finished(path, journal, units))?;
     if folder::journal(out).exists() {
         return Err(Error::at(out)(
             "this folder holds a shard or an unfinished run; merge into a new one",
         ));
     }
-    let folder = Folder::inspect(
-        out,
-        &Record::new(
-            &outline.scenario.to_ron(),
-            &outline.inputs,
-            outline.shows_real_templates,
-        ),
-    )?;
+    let planned = Record::new(
+        &outline.scenario.to_ron(),
+        &outline.inputs,
+        outline.shows_real_templates,
+    );
+    folder::contents(out, &planned)?;
+    folder.guard(&planned)?;
     publish(
         journals.into_values().map(|(_, journal)| journal).collect(),
         &folder,
@@ -73,18 +75,19 @@ pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Resul
 /// Whether a folder holds a shard that has nothing left to run.
 pub fn is_finished_shard(shard: &Path) -> bool {
     open(shard)
-        .and_then(|journal| check_finished(shard, &journal, &outline(&journal)?))
+        .and_then(|journal| {
+            check_finished(shard, &journal, outline(&journal)?.unit_count())?;
+            journal
+                .units()
+                .into_iter()
+                .try_for_each(|unit| journal.outcome(unit).map(drop))
+        })
         .is_ok()
 }
 
-fn check_finished(shard: &Path, journal: &Journal, outline: &Outline) -> Result<(), Error> {
-    let (done, all) = (
-        journal.len(),
-        outline
-            .units()
-            .filter(|unit| journal.header.shard.takes(unit.number))
-            .count(),
-    );
+fn check_finished(shard: &Path, journal: &Journal, units: usize) -> Result<(), Error> {
+    let Shard { index, count } = journal.header.shard;
+    let (done, all) = (journal.len(), units.saturating_sub(index).div_ceil(count));
     if !journal.damaged && done == all {
         return Ok(());
     }

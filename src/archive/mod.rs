@@ -9,9 +9,11 @@ mod replay;
 use std::path::Path;
 use std::str::FromStr;
 
-use folder::Folder;
+use folder::Contents;
+pub use folder::Folder;
 use journal::{Header, Journal};
 pub use merge::{is_finished_shard, merge};
+use record::Record;
 pub use replay::{Replay, replay};
 use serde::{Deserialize, Serialize};
 
@@ -34,17 +36,20 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// The folder must be new or empty, or hold this same run, whole or in part. Nothing is written yet.
+    /// The folder must be new or empty, or hold this same run, whole or in part. No other irisilo can write to it from now on.
     pub fn new(plan: Plan, folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let planned = record::Record::new(
-            &plan.scenario().to_ron(),
-            plan.inputs(),
-            plan.shows_real_templates,
-        );
-        Ok(Self {
-            folder: Folder::inspect(folder.as_ref(), &planned)?,
-            plan,
-        })
+        Self::within(plan, Folder::claim(folder)?)
+    }
+
+    /// The same, for a folder that was claimed before the plan was made.
+    pub fn within(plan: Plan, folder: Folder) -> Result<Self, Error> {
+        Self::check(&plan, &folder.path)?;
+        Ok(Self { plan, folder })
+    }
+
+    /// Whether [`new`](Self::new) would take a folder as it is now. Nothing is claimed.
+    pub fn check(plan: &Plan, folder: &Path) -> Result<(), Error> {
+        folder::contents(folder, &planned(plan)).map(drop)
     }
 
     /// Runs what an earlier try left undone, and writes the results.
@@ -55,14 +60,23 @@ impl Destination {
 
     /// Runs what is left undone of one shard, for [`merge`]. Returns how many simulations the shard has.
     pub fn run_shard(self, shard: Shard, options: &Options) -> Result<usize, Error> {
-        let (journal, _) = self.fill(shard, options)?;
+        if folder::contents(&self.folder.path, &planned(&self.plan))? == Contents::SameRun {
+            return Err(Error::at(&self.folder.path)(
+                "this folder holds the results of a whole run; give each shard a new folder of its own",
+            ));
+        }
+        let (journal, _folder) = self.fill(shard, options)?;
         journal.sync()?;
         Ok(journal.len())
     }
 
     fn fill(self, shard: Shard, options: &Options) -> Result<(Journal, Folder), Error> {
+        self.folder.guard(&planned(&self.plan))?;
         let run = self.plan.settle(options)?;
-        let mut journal = Journal::resume(&self.folder.open()?, Header::new(&run.outline, shard))?;
+        let mut journal = Journal::resume(
+            &folder::journal(&self.folder.path),
+            Header::new(&run.outline, shard),
+        )?;
         let done = journal.units();
         let wanted = |unit: usize| shard.takes(unit) && !done.contains(&unit);
         run.simulate(
@@ -77,6 +91,21 @@ impl Destination {
         )?;
         Ok((journal, self.folder))
     }
+}
+
+fn planned(plan: &Plan) -> Record {
+    Record::new(
+        &plan.scenario().to_ron(),
+        plan.inputs(),
+        plan.shows_real_templates,
+    )
+}
+
+/// For a failure to write, such as a full disk.
+fn resumable(path: &Path, error: std::io::Error) -> Error {
+    Error::at(path)(format!(
+        "{error}; once that is mended, the same command resumes"
+    ))
 }
 
 impl Shard {

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{create, print, quoted, warn};
+use super::{print, quoted, warn};
+use crate::disk::write_new;
+use crate::printable::shown;
 use crate::scenario::built_ins;
 
 /// Start a scenario file from a built-in one
@@ -63,12 +65,8 @@ pub fn new(Args { file, from }: Args) -> Result<()> {
     if file.extension().is_none() {
         file.set_extension("ron");
     }
-    create(&file, &text).with_context(|| {
-        format!(
-            "{} can't be made, and nothing is overwritten",
-            file.display()
-        )
-    })?;
+    write_new(&file, &text)
+        .with_context(|| format!("{} can't be made, and nothing is overwritten", shown(&file)))?;
     warn(&format!(
         "Copied {}. Edit it, then: irisilo run {}",
         built_in.name,

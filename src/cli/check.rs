@@ -3,6 +3,7 @@
 use super::run::Selection;
 use super::{Held, engine, print, warn};
 use crate::attack::Registry;
+use crate::printable::shown;
 use crate::report::plural;
 use crate::scenario::Options;
 
@@ -30,7 +31,7 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         let (simulations, work) = (plural(plan.simulations() as u64, "simulation"), plan.work());
         print(&format!(
             "{}: fine. {simulations}, the work of about {work:.0e} comparisons.\n",
-            scenario.name()
+            shown(scenario.name())
         ))?;
     }
     Ok(true)

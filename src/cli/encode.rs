@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 
-use super::source;
-use crate::population::{LoadOptions, check_output, discard_overlays, write_npz};
+use super::{engine, source, warn};
+use crate::disk::clean_up_on_interrupt;
+use crate::population::{LoadOptions, convert};
 
 /// Turn near-infrared eye images into templates
 #[derive(Debug, clap::Args)]
@@ -41,20 +42,17 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         columns,
         overlays,
     } = args;
-    check_output(&out)?;
+    clean_up_on_interrupt()?;
     let options = LoadOptions {
         rows,
         columns,
         overlays,
         images_only: true,
     };
-    let gallery = source::gallery(&images, &options)?;
-    let written = write_npz(&out, gallery.geometry, &gallery.eyes).inspect_err(|_| {
-        options
-            .overlays
-            .as_deref()
-            .into_iter()
-            .for_each(discard_overlays)
+    let progress = engine::progress();
+    let (notes, written) = convert(&images, &out, &options, &|done, total| {
+        progress("Loading", done, total)
     })?;
+    warn(&notes.join("\n"));
     Ok(source::report_written(&out, written)?)
 }

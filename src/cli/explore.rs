@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 
 use super::engine::Engine;
-use super::{Held, create, print, quoted};
+use super::{Held, print, quoted};
 use crate::attack::Registry;
+use crate::disk::write_new;
+use crate::printable::shown;
 use crate::report::plural;
 use crate::scenario::{Search, find};
 
@@ -41,7 +43,7 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         ensure!(
             !out.exists(),
             "{} exists, and nothing is overwritten",
-            out.display()
+            shown(out)
         );
     }
     let options = args.engine.start(registry);
@@ -51,7 +53,7 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
             seed: args.seed.unwrap_or(scenario.seed),
             records: args.records.into(),
         };
-        let (name, explored) = (scenario.name(), scenario.explore(search, &options)?);
+        let (name, explored) = (shown(scenario.name()), scenario.explore(search, &options)?);
         let Some(found) = explored.counterexample else {
             let faults: Vec<String> = explored
                 .faults
@@ -88,7 +90,7 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         } = search;
         print(&format!(
             "To repeat the search:  irisilo explore {} --runs {runs} --seed {seed} --records {records}\n",
-            quoted(name)
+            quoted(scenario.name())
         ))?;
         return Ok(false);
     }
@@ -99,8 +101,15 @@ fn save(text: &str, out: Option<&Path>) -> io::Result<PathBuf> {
     let numbered = (2..).map(|copy| format!("counterexample-{copy}.ron").into());
     let mut paths =
         std::iter::once(out.unwrap_or(Path::new("counterexample.ron")).to_owned()).chain(numbered);
-    let made = paths.find_map(|path| match create(&path, text) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => None,
+    let made = paths.find_map(|path| match write_new(&path, text) {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::AlreadyExists | ErrorKind::ResourceBusy
+            ) =>
+        {
+            None
+        }
         written => Some(written.map(|()| path)),
     });
     made.unwrap_or_else(|| Err(ErrorKind::AlreadyExists.into()))

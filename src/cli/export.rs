@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::engine::progress;
 use super::source;
-use crate::population::{Eye, check_capacity, check_output, write_npz};
+use crate::disk::clean_up_on_interrupt;
+use crate::population::{Eye, NewArchive, check_capacity};
 
 /// Save a scenario's population, or template files, as NumPy arrays
 #[derive(Debug, clap::Args)]
@@ -22,7 +23,8 @@ pub struct Args {
 
 /// Writes every capture of every eye.
 pub fn run(args: Args) -> anyhow::Result<()> {
-    check_output(&args.out)?;
+    clean_up_on_interrupt()?;
+    let archive = NewArchive::claim(&args.out)?;
     let population = source::population(&args.source)?;
     let templates = (0..population.eyes())
         .map(|eye| population.captures(eye))
@@ -36,6 +38,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             captures: population.eye(eye),
         }
     });
-    let written = write_npz(&args.out, population.geometry(), eyes)?;
+    let written = archive.write(population.geometry(), eyes)?;
     Ok(source::report_written(&args.out, written)?)
 }

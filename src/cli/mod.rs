@@ -15,15 +15,14 @@ mod run;
 mod source;
 mod submit;
 
-use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::attack::Registry;
-use crate::printable::printable;
+use crate::printable::{one_line, printable, shown};
 use crate::scenario::Error;
 
 /// Tells you what a breach of an iris recognition system costs.
@@ -76,7 +75,12 @@ type Held = bool;
 
 /// The whole `irisilo` command. A program of your own can call it with attacks of its own.
 pub fn main(registry: Registry) -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let Cli { command } = Cli::try_parse().unwrap_or_else(|error| {
+        // The message may quote an argument, so it is made again from arguments that are safe to show.
+        let again = Cli::try_parse_from(std::env::args_os().map(shown));
+        again.err().unwrap_or(error).exit()
+    });
+    let outcome = match command {
         Command::Run(args) => run::run(args, registry),
         Command::Check(args) => check::run(args, registry),
         Command::List => catalogue::list().map(|()| true),
@@ -131,13 +135,10 @@ fn warn(text: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(text));
 }
 
-/// Writes a new file. A failure leaves nothing in the way of another try.
-fn create(path: &Path, text: &str) -> io::Result<()> {
-    let written = File::create_new(path)?.write_all(text.as_bytes());
-    written.inspect_err(|_| drop(fs::remove_file(path)))
-}
-
-/// A word as a POSIX shell needs it typed.
+/// A word as a shell needs it typed, on one line.
 pub(crate) fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
+    if one_line(word) == word {
+        return shlex::try_quote(word).map_or_else(|_| word.into(), Into::into);
+    }
+    format!("$'{}'", word.as_bytes().escape_ascii())
 }

@@ -9,6 +9,8 @@ use anyhow::{Context, ensure};
 use super::engine::Engine;
 use super::{Held, print};
 use crate::attack::Registry;
+use crate::disk::{Output, Readers};
+use crate::printable::shown;
 use crate::report::table;
 use crate::scenario::{Expectation, Scenario, find};
 
@@ -38,7 +40,7 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         ensure!(
             Path::new(scenario.name()).is_file(),
             "{} is built in; copy it with `irisilo new` first",
-            scenario.name()
+            shown(scenario.name())
         );
         let mut unpinned = scenario.clone();
         unpinned
@@ -47,21 +49,16 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         scenarios.push((unpinned.plan(&options)?, scenario));
     }
     for (plan, scenario) in scenarios {
-        let results = plan.run(&options)?;
+        let (results, name) = (plan.run(&options)?, shown(scenario.name()));
         held &= results.passed;
         if results.passed {
             rewrite(&scenario, &results.digest)
-                .with_context(|| format!("{} was not changed", scenario.name()))?;
-            print(&format!(
-                "{}: pinned to {}\n",
-                scenario.name(),
-                results.digest
-            ))?;
+                .with_context(|| format!("{name} was not changed"))?;
+            print(&format!("{name}: pinned to {}\n", results.digest))?;
         } else {
             print(&format!(
-                "{}{}: not pinned, because it fails\n",
-                table(&results),
-                scenario.name()
+                "{}{name}: not pinned, because it fails\n",
+                table(&results)
             ))?;
         }
     }
@@ -71,6 +68,8 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
 /// Replaces the file in one step, keeping its permissions, its byte order mark and any link to it.
 fn rewrite(scenario: &Scenario, digest: &str) -> anyhow::Result<()> {
     let path = fs::canonicalize(scenario.name())?;
+    let output = Output::new(Readers::Owner);
+    let mut draft = output.draft(&path)?;
     let (old, pinned) = (fs::read_to_string(&path)?, scenario.pinned(digest));
     ensure!(
         Scenario::parse(&old)?.pinned(digest) == pinned,
@@ -85,11 +84,11 @@ fn rewrite(scenario: &Scenario, digest: &str) -> anyhow::Result<()> {
         }
     );
     if new != old {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        file.write_all(new.as_bytes())?;
-        file.as_file()
+        draft.file.write_all(new.as_bytes())?;
+        draft
+            .file
             .set_permissions(fs::metadata(&path)?.permissions())?;
-        file.persist(&path)?;
+        output.replace(draft)?;
     }
     Ok(())
 }

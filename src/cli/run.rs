@@ -8,8 +8,9 @@ use anyhow::ensure;
 
 use super::engine::Engine;
 use super::{Held, print, quoted, warn};
-use crate::archive::{Destination, Shard};
+use crate::archive::{Destination, Folder, Shard};
 use crate::attack::Registry;
+use crate::disk::UNFINISHED;
 use crate::report;
 use crate::scenario::{Error, Options, Plan, Results, Scenario, find};
 
@@ -54,11 +55,6 @@ pub struct Selection {
     /// Say which schemes let in at most this share of attacks, such as 0.05 or 5%
     #[arg(long, value_name = "SHARE", value_parser = share)]
     risk_limit: Option<f64>,
-}
-
-enum Job {
-    Print(Plan),
-    Save(Destination),
 }
 
 impl Selection {
@@ -111,34 +107,36 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         "`--shard` takes one scenario, and these are {}",
         scenarios.len()
     );
+    let mut claimed = args.out.as_ref().map(Folder::claim).transpose()?;
+    // Several scenarios keep the outer folder throughout, and each claims its own when its turn comes.
+    let outer = claimed.take_if(|_| scenarios.len() > 1);
+    outer.iter().try_for_each(Folder::check_holds_no_run)?;
+    let folders = args.out.as_deref().map(|out| folders(out, &scenarios));
     // Everything is checked before anything runs.
-    let job = |(scenario, folder): (&Scenario, PathBuf)| {
-        let plan = scenario.plan(&options)?;
-        if args.out.is_some() {
-            Destination::new(plan, folder).map(Job::Save)
-        } else {
-            Ok(Job::Print(plan))
-        }
-    };
-    let folders = folders(args.out.as_deref().unwrap_or(Path::new("")), &scenarios);
-    let jobs: Vec<Job> = scenarios
+    let plans: Vec<Plan> = scenarios
         .iter()
-        .zip(folders)
-        .map(job)
+        .map(|scenario| scenario.plan(&options))
         .collect::<Result<_, _>>()?;
+    for (plan, folder) in plans.iter().zip(folders.iter().flatten()) {
+        Destination::check(plan, folder)?;
+    }
     let (mut held, mut rows) = (true, Vec::new());
-    for (at, (scenario, job)) in scenarios.iter().zip(jobs).enumerate() {
+    for (at, (scenario, plan)) in scenarios.iter().zip(plans).enumerate() {
         let again = || {
             warn(&format!(
                 "To repeat this: {}",
                 args.selection.again(scenario.name())
             ))
         };
-        let results = match (job, args.shard) {
-            (Job::Print(plan), _) => plan.run(&options),
-            (Job::Save(destination), None) => destination.run(&options),
-            (Job::Save(destination), Some(shard)) => {
-                let simulations = destination.run_shard(shard, &options)?;
+        let claim = || folders.as_ref().map(|folders| Folder::claim(&folders[at]));
+        let results = match (
+            claimed.take().map(Ok).or_else(claim).transpose()?,
+            args.shard,
+        ) {
+            (None, _) => plan.run(&options),
+            (Some(folder), None) => Destination::within(plan, folder)?.run(&options),
+            (Some(folder), Some(shard)) => {
+                let simulations = Destination::within(plan, folder)?.run_shard(shard, &options)?;
                 let simulations = report::plural(simulations as u64, "simulation");
                 warn(&format!(
                     "Shard {}/{} is done, with {simulations}.",
@@ -195,7 +193,7 @@ pub fn show(results: &Results, json: bool) -> io::Result<()> {
 
 /// One scenario gets the folder itself, and several get one each inside it.
 fn folders(out: &Path, scenarios: &[Scenario]) -> Vec<PathBuf> {
-    let mut taken = BTreeSet::new();
+    let mut taken = BTreeSet::from([UNFINISHED.to_owned()]);
     let folder = |scenario: &Scenario| {
         let stem = Path::new(scenario.name())
             .file_stem()

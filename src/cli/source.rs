@@ -6,7 +6,8 @@ use std::path::Path;
 use super::engine::progress;
 use super::{print, warn};
 use crate::population::{self, Gallery, LoadOptions, Population, Written};
-use crate::scenario::{self, Eyes, Options, Scenario};
+use crate::printable::shown;
+use crate::scenario::{self, Eyes, Options};
 
 /// The eyes of a scenario file, of a built-in scenario, or of the files at `source`.
 pub(super) fn population(source: &Path) -> anyhow::Result<Population> {
@@ -20,7 +21,10 @@ pub(super) fn population(source: &Path) -> anyhow::Result<Population> {
     }
     let scenarios = scenario::find(source)?;
     let [scenario] = &scenarios[..] else {
-        let names: Vec<_> = scenarios.iter().map(Scenario::name).collect();
+        let names: Vec<_> = scenarios
+            .iter()
+            .map(|scenario| shown(scenario.name()))
+            .collect();
         anyhow::bail!(
             "that is a group of scenarios; name one of {}",
             names.join(", ")
@@ -45,7 +49,7 @@ pub(super) fn population(source: &Path) -> anyhow::Result<Population> {
 }
 
 /// Loads files, and says what was understood.
-pub(super) fn gallery(path: &Path, options: &LoadOptions) -> anyhow::Result<Gallery> {
+fn gallery(path: &Path, options: &LoadOptions) -> anyhow::Result<Gallery> {
     let progress = progress();
     let loaded = population::load(path, options, &|done, total| {
         progress("Loading", done, total)
@@ -63,7 +67,7 @@ pub(super) fn report_written(out: &Path, written: Written) -> io::Result<()> {
     };
     print(&format!(
         "wrote {} (templates: {}; arrays: {arrays})\n",
-        out.display(),
+        shown(out),
         written.templates
     ))
 }

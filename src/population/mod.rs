@@ -16,9 +16,9 @@ mod synthetic;
 mod texture;
 
 pub(crate) use field::Field;
-pub(crate) use files::discard_overlays;
+
 pub use files::{
-    LoadError, LoadOptions, Loaded, Written, check_capacity, check_output, load, load_one,
+    LoadError, LoadOptions, Loaded, NewArchive, Written, check_capacity, convert, load, load_one,
     write_npz,
 };
 pub use fit::fit;

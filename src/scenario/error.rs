@@ -3,7 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
 use crate::population::LoadError;
+use crate::printable::{one_line, shown};
 use crate::world::Breakdown;
 
 /// Why a scenario gave no results. A failed expectation is not an error.
@@ -11,7 +14,7 @@ use crate::world::Breakdown;
 #[non_exhaustive]
 pub enum Error {
     /// The scenario says something that it may not.
-    #[error("{cause}\n{}", Quote { name, line: *line, column: *column, text: quoted })]
+    #[error("{}\n{}", one_line(cause), excerpt(name, *line, *column, quoted))]
     Scenario {
         /// The file or built-in name.
         name: String,
@@ -25,7 +28,7 @@ pub enum Error {
         cause: String,
     },
     /// A file or folder can't be used.
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {}", shown(path), one_line(cause))]
     File {
         /// The file or folder.
         path: PathBuf,
@@ -51,32 +54,16 @@ impl Error {
     }
 }
 
-struct Quote<'a> {
-    name: &'a str,
-    line: usize,
-    column: usize,
-    text: &'a str,
-}
-
-impl fmt::Display for Quote<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const REACH: usize = 100;
-        let Self {
-            name,
-            line,
-            column,
-            text,
-        } = *self;
-        let skipped = column.saturating_sub(REACH);
-        let shown: String = text
-            .chars()
-            .skip(skipped)
-            .take(2 * REACH)
-            .map(|c| if c == '\t' { ' ' } else { c })
-            .collect();
-        let margin = " ".repeat(line.to_string().len());
-        writeln!(f, "{margin}--> {name}:{line}:{column}")?;
-        writeln!(f, "{line} | {}", shown.trim_end())?;
-        write!(f, "{margin} | {:>1$}", "^", column - skipped)
-    }
+/// A line of a file, with a mark under one character.
+fn excerpt(name: &str, line: usize, column: usize, text: &str) -> String {
+    let at: usize = text
+        .chars()
+        .take(column.saturating_sub(1))
+        .map(char::len_utf8)
+        .sum();
+    let snippet = Snippet::source(text)
+        .path(shown(name))
+        .line_start(line)
+        .annotation(AnnotationKind::Primary.span(at..at));
+    Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)])
 }

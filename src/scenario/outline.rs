@@ -93,6 +93,14 @@ impl Outline {
         options().from_str(text).ok()
     }
 
+    pub fn unit_count(&self) -> usize {
+        let of_case = |case: &CaseOutline| case.records.div_ceil(SLICE) * case.runs.len();
+        self.cases
+            .iter()
+            .map(of_case)
+            .fold(0, usize::saturating_add)
+    }
+
     pub fn units(&self) -> impl Iterator<Item = Unit> + Send + '_ {
         let all = self.cases.iter().enumerate().flat_map(|(case, outline)| {
             let slices = 0..outline.records.div_ceil(SLICE);
@@ -148,7 +156,7 @@ impl Collector {
     }
 
     pub fn finish(self) -> Result<Results, Error> {
-        let (finished, expected) = (self.sorter.given(), self.outline.units().count());
+        let (finished, expected) = (self.sorter.given(), self.outline.unit_count());
         if finished < expected {
             return Err(Breakdown::Incomplete { finished, expected }.into());
         }

@@ -41,8 +41,11 @@ impl Scenario {
                 "this is larger than the limit of 1 MiB for a scenario file",
             ));
         }
+        // UTF-16 without its mark passes for UTF-8, but for its zeros.
         let text = String::from_utf8(bytes)
-            .map_err(|_| Error::at(path)("this is not UTF-8 text; save the scenario as UTF-8"))?;
+            .ok()
+            .filter(|text| !text.contains('\0'))
+            .ok_or_else(|| Error::at(path)("this is not UTF-8 text; save the scenario as UTF-8"))?;
         read(
             &text,
             path.display().to_string(),

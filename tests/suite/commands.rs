@@ -487,3 +487,100 @@ fn pinning_adds_or_refreshes_a_digest_and_keeps_the_rest() {
         (1, failing)
     );
 }
+
+#[test]
+fn slips_of_typing_and_pasting_are_named() {
+    let title = |title: &str| SCENARIO.replace("\"Mine\"", title);
+    let utf16: Vec<u8> = SCENARIO.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (text, cause) in [
+        (title("\"Mine”").into_bytes(), "this curly quote"),
+        (
+            format!("```ron\n{SCENARIO}\n```\n").into(),
+            "Markdown code fence",
+        ),
+        (format!("{SCENARIO}\n```\n").into(), "Markdown code fence"),
+        (
+            SCENARIO.replace("eyes: 150", "eyes: 1e3").into(),
+            "write 1000",
+        ),
+        (
+            SCENARIO.replace("eyes: 150", "eyes: 2.5E4").into(),
+            "write 25000",
+        ),
+        (utf16, "save the scenario as UTF-8"),
+        (
+            br#"Scenario(population: Files(path: "~/eyes"), schemes: [Whole()], steps: [Enrol()])"#
+                .into(),
+            "`~` isn't expanded",
+        ),
+        (
+            b"Scenario(population: Synthetic(eyes: 1), schemes: [Whole()], steps: [Enrol()])"
+                .into(),
+            "at least two enrolled eyes",
+        ),
+    ] {
+        let folder = with_scenario("");
+        fs::write(folder.path().join("mine.ron"), text).unwrap();
+        refuses(folder.path(), &["check", "mine.ron"], cause);
+    }
+    let folder = with_scenario(&title("\"A “quoted” word\""));
+    assert_eq!(irisilo(folder.path(), &["check", "mine.ron"]).status, 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_files_name_stays_on_its_line_in_every_command() {
+    let folder = with_scenario("");
+    let named = |ending: &str| format!("a\nFORGED \u{1b}[2J{ending}");
+    let small = r#"Scenario(population: Synthetic(eyes: 2, captures: 2), schemes: [Whole()], steps: [Enrol(), Genuine(label: "g")]"#;
+    for (ending, rest) in [
+        (".ron", ")"),
+        ("-fails.ron", r#", expect: [Rate(label: "g", at_most: 0)])"#),
+        ("-bad.ron", ", x)"),
+    ] {
+        fs::write(folder.path().join(named(ending)), format!("{small}{rest}")).unwrap();
+    }
+    for line in [
+        "check @.ron",
+        "check @-bad.ron",
+        "run @-fails.ron",
+        "run @-none.ron",
+        "run @.ron --out @",
+        "run @-fails.ron --out @",
+        "run @.ron --population @-none",
+        "run @.ron --shard 0/2 --out @-0",
+        "merge @-0 @-0 --out m",
+        "merge @-0 --out @-m",
+        "replay @",
+        "replay @-0",
+        "pin @.ron @-fails.ron",
+        "explore @.ron --runs 1",
+        "explore skipped-silo --out @-found.ron",
+        "explore skipped-silo --out @.ron",
+        "new @-new.ron",
+        "new @-new.ron",
+        "export @.ron --out @.npz",
+        "export @.ron --out @.npz",
+        "inspect @.npz",
+        "compare @.npz#0 @.npz#1",
+        "compare @.npz @.npz",
+        "encode @ --out e.npz",
+        "submit @.ron --shards 2 --out @",
+        "list @",
+        "run @.ron --seed @",
+    ] {
+        let args: Vec<String> = line
+            .split(' ')
+            .map(|word| word.strip_prefix('@').map_or(word.into(), named))
+            .collect();
+        let finished = irisilo(
+            folder.path(),
+            &Vec::from_iter(args.iter().map(String::as_str)),
+        );
+        let said = finished.out + &finished.err;
+        assert!(
+            !said.contains("\nFORGED") && !said.contains('\u{1b}'),
+            "{line}:\n{said}"
+        );
+    }
+}

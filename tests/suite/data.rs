@@ -240,7 +240,7 @@ fn overlays_are_private_and_a_failed_write_leaves_nothing_in_the_way() {
             error.contains("make room") && error.contains("eyes.npz") == (blocks > 1),
             "{error}"
         );
-        assert_eq!(fs::read_dir(here.join("seen")).unwrap().count(), 0);
+        assert_eq!(fs::read_dir(here).unwrap().count(), 1);
     }
     irisilo(here, encode, 0);
     for path in ["seen", "seen/001", "seen/001/001_1_1.png.png"] {

@@ -14,6 +14,7 @@ mod faults;
 mod forget;
 mod harness;
 mod images;
+mod interruptions;
 mod invariants;
 mod key_binding;
 mod knowledge;

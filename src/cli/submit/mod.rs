@@ -1,16 +1,23 @@
 //! `irisilo submit`
 
+mod slurm;
+
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};
+use slurm::{Job, Sbatch, max_array_size, ranges};
 
 use super::run::Selection;
-use super::{Held, create, engine, print, quoted};
+use super::{Held, engine, print, warn};
 use crate::archive::is_finished_shard;
 use crate::attack::Registry;
+use crate::disk::{Output, Readers, UNFINISHED};
+use crate::printable::shown;
 use crate::scenario::{Options, Scenario};
+
+const SCENARIO: &str = "scenario.ron";
 
 /// Run a scenario on a Slurm cluster: a job array of shards, then a merge
 #[derive(clap::Args)]
@@ -28,7 +35,7 @@ pub struct Args {
     /// A new folder, or that of an earlier try. The results appear in DIR/results
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Passed to sbatch, for both jobs
+    /// Passed to sbatch, for both jobs. `--array=%N` lets only N tasks run at once
     #[arg(last = true, value_name = "SBATCH OPTIONS")]
     sbatch: Vec<String>,
 }
@@ -38,121 +45,127 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
         bail!("`submit` takes one scenario")
     };
     let (shards, out) = (args.shards as usize, std::path::absolute(&args.out)?);
+    let (sbatch, output) = (Sbatch::new(&args.sbatch), Output::new(Readers::Usual));
+    let lock = output
+        .folder(&out)
+        .and_then(|()| output.lock(&out.join(UNFINISHED)));
+    lock.with_context(|| shown(&out))?;
     scenario.plan(&Options {
         registry,
         shards,
         progress: engine::progress(),
         ..Options::default()
     })?;
-    prepare(&out, scenario, shards)?;
+    let copy = Output::new(Readers::Usual);
+    prepare(&copy, &out, scenario, shards).with_context(|| shown(&out))?;
     let results = out.join("results");
     if results.join("results.json").exists() {
         print(&format!(
             "Nothing is missing: the results are in {}.\n",
-            results.display()
+            shown(&results)
         ))?;
         return Ok(true);
     }
-    let program = quoted(&std::env::current_exe()?.to_string_lossy());
+    if sbatch
+        .listed_tasks()
+        .is_some_and(|tasks| tasks != format!("0-{}", shards - 1))
+    {
+        warn("The tasks follow from `--shards`. Of `--array`, only a limit such as %4 is used.");
+    }
+    let program = std::env::current_exe()?;
+    let program = shlex::try_quote(
+        program
+            .to_str()
+            .context("this program's path is not UTF-8")?,
+    )?;
     let missing: Vec<usize> = (0..shards)
         .filter(|shard| !is_finished_shard(&out.join(format!("shards/{shard}"))))
         .collect();
-    let mut merge_options = vec![
-        "--job-name=irisilo-merge".into(),
-        "--output=logs/merge-%j.log".into(),
-    ];
-    if !missing.is_empty() {
-        let task = r#""$SLURM_ARRAY_TASK_ID""#;
-        let command = format!(
-            r#"exec {program} run scenario.ron --jobs "${{SLURM_CPUS_PER_TASK:-1}}" --shard {task}/{shards} --out shards/{task}"#
-        );
-        let options = [
-            "--job-name=irisilo".into(),
-            "--output=logs/shard-%A-%a.log".into(),
-            format!("--array={}", ranges(&missing)),
-        ];
-        let array = sbatch(&out, &options, &args.sbatch, &command)?;
+    let mut merge = Job {
+        name: "irisilo-merge",
+        folder: &out,
+        log: ["merge", "%j"],
+        options: Vec::new(),
+        command: format!("exec {program} merge shards/* --out results"),
+    };
+    let array = (!missing.is_empty())
+        .then(|| submit_array(&sbatch, &out, &program, &missing, shards))
+        .transpose()?;
+    if sbatch.only_tests() {
+        sbatch.submit(merge)?;
+        print("Slurm would take these jobs. Nothing was submitted.\n")?;
+        return Ok(true);
+    }
+    copy.keep();
+    if let Some(array) = array {
         print(&format!(
             "Job {array}: shards {} of {shards}.\n",
             ranges(&missing)
         ))?;
-        merge_options.extend([
+        merge.options = vec![
             format!("--dependency=afterok:{array}"),
             "--kill-on-invalid-dep=yes".into(),
-        ]);
+        ];
     }
-    let merge = sbatch(
-        &out,
-        &merge_options,
-        &args.sbatch,
-        &format!("exec {program} merge shards/* --out results"),
-    )?;
+    let merge = sbatch.submit(merge)?;
     print(&format!(
         "Job {merge}: the merge, into {}.\n",
-        results.display()
+        shown(&results)
     ))?;
     Ok(true)
 }
 
+fn submit_array(
+    sbatch: &Sbatch,
+    out: &Path,
+    program: &str,
+    missing: &[usize],
+    shards: usize,
+) -> anyhow::Result<String> {
+    let task = r#""$SLURM_ARRAY_TASK_ID""#;
+    let job = Job {
+        name: "irisilo",
+        folder: out,
+        log: ["shard", "%A-%a"],
+        options: vec![sbatch.array(&ranges(missing))],
+        command: format!(
+            r#"exec {program} run {SCENARIO} --jobs "${{SLURM_CPUS_PER_TASK:-1}}" --shard {task}/{shards} --out shards/{task}"#
+        ),
+    };
+    sbatch.submit(job).map_err(
+        |error| match max_array_size().filter(|&most| shards > most) {
+            Some(most) => anyhow::anyhow!(
+                "{error}: this cluster's MaxArraySize is {most}; use `--shards {most}` or fewer"
+            ),
+            None => error,
+        },
+    )
+}
+
 /// The jobs run a copy of the scenario, so that editing the original can't mix two runs.
-fn prepare(out: &Path, scenario: &Scenario, shards: usize) -> anyhow::Result<()> {
+fn prepare(output: &Output, out: &Path, scenario: &Scenario, shards: usize) -> anyhow::Result<()> {
     let (copy, text) = (
-        out.join("scenario.ron"),
+        out.join(SCENARIO),
         format!("// Submitted as {shards} shards.\n{}", scenario.to_ron()),
     );
-    let is_new = fs::read_dir(out).map_or(true, |mut entries| entries.next().is_none());
-    let is_same = || fs::read_to_string(&copy).is_ok_and(|saved| saved == text);
-    ensure!(
-        is_new || is_same(),
-        "{} holds other files, or another scenario or number of shards; name a new folder",
-        out.display()
-    );
-    let made = fs::create_dir_all(out)
-        .and_then(|()| if is_new { create(&copy, &text) } else { Ok(()) })
-        .and_then(|()| fs::create_dir_all(out.join("logs")));
-    made.with_context(|| out.display().to_string())
-}
-
-/// Submits one job that runs in `folder`, and gives its number.
-fn sbatch(
-    folder: &Path,
-    own: &[String],
-    users: &[String],
-    command: &str,
-) -> anyhow::Result<String> {
-    let mut sbatch = Command::new("sbatch");
-    sbatch
-        .args(users)
-        .args(own)
-        .arg("--parsable")
-        .arg("--chdir")
-        .arg(folder)
-        .args(["--wrap", command]);
-    let output = sbatch
-        .stderr(Stdio::inherit())
-        .output()
-        .context("`sbatch` can't be run; use a machine that submits to Slurm")?;
-    ensure!(output.status.success(), "`sbatch` refused the job");
-    Ok(String::from_utf8_lossy(&output.stdout)
-        .trim()
-        .split(';')
-        .next()
-        .unwrap_or_default()
-        .into())
-}
-
-/// Rising numbers as Slurm lists them, such as `0-2,5`.
-fn ranges(numbers: &[usize]) -> String {
-    let range = |run: &[usize]| {
-        if let [only] = run {
-            only.to_string()
-        } else {
-            format!("{}-{}", run[0], run[run.len() - 1])
+    let saved = fs::read(&copy).unwrap_or_default();
+    if saved != text.as_bytes() {
+        // A try that was killed may have left the start of the copy, and nothing else.
+        let is_own = |entry: std::io::Result<fs::DirEntry>| {
+            entry.is_ok_and(|entry| {
+                [UNFINISHED, SCENARIO]
+                    .iter()
+                    .any(|name| entry.file_name() == *name)
+            })
+        };
+        ensure!(
+            text.as_bytes().starts_with(&saved) && fs::read_dir(out)?.all(is_own),
+            "this holds other files, or another scenario or number of shards; name a new folder"
+        );
+        if copy.exists() {
+            fs::remove_file(&copy)?;
         }
-    };
-    numbers
-        .chunk_by(|a, b| a + 1 == *b)
-        .map(range)
-        .collect::<Vec<_>>()
-        .join(",")
+        output.file(&copy)?.write_all(text.as_bytes())?;
+    }
+    Ok(output.folder(&out.join("logs"))?)
 }

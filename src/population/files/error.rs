@@ -21,6 +21,10 @@ pub(super) const USE_MANIFEST: &str =
 pub(super) enum Problem {
     #[error("{0}; check the path and its permissions")]
     Io(io::Error),
+    #[error("`~` isn't expanded to your home folder here; write the whole path")]
+    Tilde,
+    #[error("{0}; wait for it, or choose another name")]
+    Busy(io::Error),
     #[error("{0}; make room, or write somewhere else")]
     NoRoom(io::Error),
     #[error("it is truncated or damaged ({0}); copy or save it again")]
@@ -75,9 +79,14 @@ impl Problem {
     }
 
     pub fn at(self, path: &Path) -> LoadError {
+        let has_tilde = path.iter().any(|part| part == "~");
+        let problem = match self {
+            Self::Io(error) if error.kind() == ErrorKind::NotFound && has_tilde => Self::Tilde,
+            problem => problem,
+        };
         LoadError {
             path: path.into(),
-            problem: Box::new(self),
+            problem: Box::new(problem),
         }
     }
 }
@@ -90,6 +99,7 @@ impl From<io::Error> for Problem {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
                 Self::NoRoom(error)
             }
+            ErrorKind::ResourceBusy => Self::Busy(error),
             _ => Self::Io(error),
         }
     }

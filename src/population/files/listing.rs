@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::error::{At, LoadError, Problem};
 use super::format::Format;
 use super::manifest;
+use crate::disk::UNFINISHED;
 
 /// A file to read.
 pub(super) struct Entry {
@@ -75,7 +76,9 @@ impl Listing {
     }
 
     fn folder(root: &Path) -> Result<Self, LoadError> {
-        let (files, mut strays) = walk(root)?;
+        let (mut files, mut strays) = walk(root)?;
+        // The archive that is being made from this folder may lie in it.
+        files.retain(|path| path.extension().is_none_or(|ending| ending != UNFINISHED));
         if let Some(mut listing) = Self::manifest_among(root, &files)? {
             let real = |path: &PathBuf| fs::canonicalize(path).ok();
             let mut used: BTreeSet<_> = listing

@@ -23,6 +23,7 @@ mod naming;
 mod npy;
 mod npz;
 mod number;
+mod overlays;
 mod reading;
 #[cfg(test)]
 mod tests;
@@ -33,10 +34,11 @@ use std::path::{Path, PathBuf};
 pub use error::LoadError;
 use error::{At, Problem};
 use format::Format;
-pub(crate) use images::discard_overlays;
-pub use write::{Written, check_capacity, check_output, write_npz};
+use overlays::Overlays;
+pub use write::{NewArchive, Written, check_capacity, write_npz};
 
 use super::Gallery;
+use crate::disk::{Output, Readers};
 use crate::template::Template;
 
 /// How images are encoded. Template files bring their own geometry.
@@ -81,7 +83,35 @@ pub fn load(
     options: &LoadOptions,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Loaded, LoadError> {
-    let (files, notes) = reading::read(path, options, progress)?;
+    let output = Output::new(Readers::Owner);
+    let loaded = load_into(&output, path, options, progress)?;
+    output.keep();
+    Ok(loaded)
+}
+
+/// [`load`], and then [`write_npz`] to `out`. Overlays are kept only if the archive is. It also gives the notes of [`Loaded`].
+pub fn convert(
+    path: &Path,
+    out: &Path,
+    options: &LoadOptions,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<(Vec<String>, Written), LoadError> {
+    let archive = NewArchive::claim(out)?;
+    let Loaded { gallery, notes } = load_into(&archive.output, path, options, progress)?;
+    Ok((notes, archive.write(gallery.geometry, &gallery.eyes)?))
+}
+
+fn load_into(
+    output: &Output,
+    path: &Path,
+    options: &LoadOptions,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Loaded, LoadError> {
+    let overlays = options
+        .overlays
+        .as_ref()
+        .map(|folder| Overlays::claim(output, folder, path));
+    let (files, notes) = reading::read(path, options, overlays.transpose()?.as_ref(), progress)?;
     gather::gather(path, files, notes)
 }
 
@@ -96,7 +126,9 @@ pub fn load_one(spec: &str) -> Result<Template, LoadError> {
     };
     let path = Path::new(path);
     let mut items = match Format::of_named(path).at(path)? {
-        Format::Image => vec![images::Encoding::new(path, &LoadOptions::default())?.item(path)?],
+        Format::Image => {
+            vec![images::Encoding::new(path, &LoadOptions::default(), None)?.item(path)?]
+        }
         format => format.read(path).at(path)?,
     };
     let count = items.len();

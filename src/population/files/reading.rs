@@ -12,6 +12,7 @@ use super::gather::{File, counted, some_of};
 use super::images::Encoding;
 use super::item::Item;
 use super::listing::{Entry, Listing, Origin};
+use super::overlays::Overlays;
 use super::{LoadOptions, naming};
 
 /// Files read between looks for an error, so that the first in order is reported, and soon.
@@ -20,6 +21,7 @@ const BATCH_FILES: usize = 1024;
 struct Reader<'a> {
     source: &'a Path,
     options: &'a LoadOptions,
+    overlays: Option<&'a Overlays<'a>>,
     progress: &'a (dyn Fn(usize, usize) + Sync),
     notes: Vec<String>,
     strays: Vec<PathBuf>,
@@ -29,6 +31,7 @@ struct Reader<'a> {
 pub(super) fn read(
     source: &Path,
     options: &LoadOptions,
+    overlays: Option<&Overlays>,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<(Vec<File>, Vec<String>), LoadError> {
     let Listing {
@@ -39,6 +42,7 @@ pub(super) fn read(
     let mut reader = Reader {
         source,
         options,
+        overlays,
         progress,
         notes: Vec::new(),
         strays,
@@ -154,7 +158,7 @@ impl Reader<'_> {
     ) -> Result<Vec<File>, LoadError> {
         let has_images = entries.iter().any(|entry| entry.format == Format::Image);
         let encoding = has_images
-            .then(|| Encoding::new(self.source, self.options))
+            .then(|| Encoding::new(self.source, self.options, self.overlays))
             .transpose()?;
         let (total, done) = (entries.len(), Mutex::new(0));
         let read = |entry: &Entry| -> Result<Vec<Item>, LoadError> {
@@ -177,8 +181,7 @@ impl Reader<'_> {
             for (entry, result) in batch.into_iter().zip(results) {
                 match result {
                     Ok(items) => files.push(File { entry, items }),
-                    Err(error) => failed(entry, error)
-                        .inspect_err(|_| encoding.iter().for_each(Encoding::discard))?,
+                    Err(error) => failed(entry, error)?,
                 }
             }
         }

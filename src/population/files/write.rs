@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use npyz::{DType, WriteOptions, WriterBuilder};
 use zip::write::SimpleFileOptions;
@@ -13,6 +13,7 @@ use super::error::{At, LoadError, Problem};
 use super::format::Format;
 use super::limits::{MAX_UNPACKED_BYTES, check_bytes, check_count};
 use super::npy::c_order;
+use crate::disk::{Draft, Output, Readers};
 use crate::population::Eye;
 use crate::template::{Bits, Geometry, Template};
 
@@ -25,17 +26,65 @@ pub struct Written {
     pub responses: bool,
 }
 
-/// Checks that [`write_npz`] could create `path`, so that long work isn't done in vain.
-pub fn check_output(path: &Path) -> Result<(), LoadError> {
-    if path.symlink_metadata().is_ok() {
-        return Err(Problem::new("it exists already", "remove it or choose another name").at(path));
+/// An archive that is yet to be written. No other irisilo can take its name meanwhile.
+pub struct NewArchive {
+    /// What else is made in it is kept only if the archive is.
+    pub(super) output: Output,
+    draft: Draft,
+    path: PathBuf,
+}
+
+impl NewArchive {
+    /// Checks that `path` can be created, so that long work isn't done in vain.
+    pub fn claim(path: &Path) -> Result<Self, LoadError> {
+        let is_free = || match path.symlink_metadata() {
+            Ok(_) => {
+                Err(Problem::new("it exists already", "remove it or choose another name").at(path))
+            }
+            Err(_) => Ok(()),
+        };
+        is_free()?;
+        if Format::of(path) != Some(Format::Npz) {
+            return Err(
+                Problem::new("the output is a NumPy archive", "end its name in .npz").at(path),
+            );
+        }
+        let output = Output::new(Readers::Owner);
+        let draft = output.draft(path).at(path)?;
+        // Another writer may have finished just before the claim.
+        is_free()?;
+        Ok(Self {
+            output,
+            draft,
+            path: path.into(),
+        })
     }
-    if Format::of(path) != Some(Format::Npz) {
-        return Err(Problem::new("the output is a NumPy archive", "end its name in .npz").at(path));
+
+    /// As [`write_npz`].
+    pub fn write(
+        self,
+        geometry: Geometry,
+        eyes: impl IntoIterator<Item = impl Borrow<Eye>>,
+    ) -> Result<Written, LoadError> {
+        let Self {
+            output,
+            draft,
+            path,
+        } = self;
+        let write = || -> Result<Written, Problem> {
+            let mut arrays = Arrays::new(geometry, folder_of(&path))?;
+            eyes.into_iter()
+                .try_for_each(|eye| arrays.push(eye.borrow()))?;
+            let written = Written {
+                templates: arrays.templates.len(),
+                responses: arrays.responses.is_some(),
+            };
+            arrays.write(&draft.file)?;
+            output.publish(draft)?;
+            Ok(written)
+        };
+        write().at(&path)
     }
-    tempfile::tempfile_in(folder_of(path))
-        .map(drop)
-        .at(folder_of(path))
 }
 
 /// Writes `code`, `mask`, `eye` and, if the captures have them, `response` to a new file.
@@ -50,23 +99,7 @@ pub fn write_npz(
     geometry: Geometry,
     eyes: impl IntoIterator<Item = impl Borrow<Eye>>,
 ) -> Result<Written, LoadError> {
-    check_output(path)?;
-    let write = || -> Result<Written, Problem> {
-        let mut arrays = Arrays::new(geometry, folder_of(path))?;
-        eyes.into_iter()
-            .try_for_each(|eye| arrays.push(eye.borrow()))?;
-        let written = Written {
-            templates: arrays.templates.len(),
-            responses: arrays.responses.is_some(),
-        };
-        let file = tempfile::NamedTempFile::new_in(folder_of(path))?;
-        arrays.write(file.as_file())?;
-        file.as_file().sync_all()?;
-        file.persist_noclobber(path)
-            .map_err(|failed| failed.error)?;
-        Ok(written)
-    };
-    write().at(path)
+    NewArchive::claim(path)?.write(geometry, eyes)
 }
 
 /// Checks that so many templates fit one archive, before they are made.

@@ -24,6 +24,9 @@ pub fn parse(mut origin: Origin) -> Result<Scenario, Error> {
                 Ron::NoSuchEnumVariant { .. } | Ron::NoSuchStructField { .. }
             );
             let (before, after) = origin.text.split_at(end);
+            if let Some(quote) = closed_by_curly_quote(&origin.text, end) {
+                return Err(origin.blame_offset(quote, "this curly quote doesn't end the text; type a plain double quote, like \"this\"".into()));
+            }
             if let Some(unseen) = after
                 .trim_ascii_start()
                 .chars()
@@ -44,6 +47,19 @@ pub fn parse(mut origin: Origin) -> Result<Scenario, Error> {
             ))
         }
     }
+}
+
+/// Reading goes on past such a quote, and fails lines later. So this finds the first line up to the
+/// failure that leaves a text open and has one, and gives its place.
+fn closed_by_curly_quote(text: &str, failure: usize) -> Option<usize> {
+    let start = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
+    let mut read = text.lines().take_while(|line| start(line) <= failure);
+    read.find_map(|line| {
+        let code = line.split("//").next()?;
+        let is_open = (code.matches('"').count() - code.matches("\\\"").count()) % 2 == 1;
+        let open = code.rfind('"').filter(|_| is_open)?;
+        Some(start(line) + open + code[open..].find(['“', '”', '„'])?)
+    })
 }
 
 fn is_unseen(c: char) -> bool {
@@ -81,6 +97,8 @@ fn explain(code: &Ron, before: &str, after: &str) -> String {
         Ron::DuplicateStructField { field, .. } => format!("`{field}` is given twice"),
         Ron::ExceededRecursionLimit => "this is nested too deeply; steps and schemes can go about 16 deep".into(),
         _ if before.is_empty() && after.is_empty() => "the file is empty; `irisilo new` starts a scenario".into(),
+        _ if after.starts_with("```") || after.starts_with("~~~") => "this is a Markdown code fence, which is no part of a scenario; remove it, and the one at the other end".into(),
+        _ if after_number && let Some(digits) = written_out(word, after) => format!("this must be a whole number, written out in digits: write {digits}"),
         Ron::Eof => "the file ends before every bracket is closed".into(),
         _ if after.starts_with('%') => "rates are fractions, not percentages: write 5% as 0.05".into(),
         _ if after.starts_with(['“', '”', '‘', '’', '\'']) => "text goes in plain double quotes, like \"this\"".into(),
@@ -109,6 +127,16 @@ fn explain(code: &Ron, before: &str, after: &str) -> String {
         Ron::InvalidValueForType { expected, found } => format!("expected {expected}, not {found}"),
         _ => code.to_string(),
     }
+}
+
+/// A whole number that was typed with an exponent, of which reading took `read`.
+fn written_out(read: &str, after: &str) -> Option<u64> {
+    let rest = after
+        .split(|c: char| !c.is_alphanumeric() && !"._+".contains(c))
+        .next()?;
+    let typed = format!("{read}{rest}").to_lowercase();
+    let number: f64 = typed.parse().ok().filter(|_| typed.contains('e'))?;
+    (number.fract() == 0.0 && number < 1e18).then_some(number as u64)
 }
 
 fn unknown(what: &str, found: &str, choices: &[&str], outer: Option<&str>) -> String {
