@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import tempfile
 from collections.abc import Callable
 
 for library in ("OMP", "OPENBLAS", "NUMBA"):
@@ -12,40 +11,10 @@ for library in ("OMP", "OPENBLAS", "NUMBA"):
 import decoding
 import matching
 import sampling
-from timing import Cost, command
+from growth import growth, repeats, sweeps
+from timing import command
 
-PROGRAM = sys.argv[1]
-FIXED = "rules: [Rule(threshold: 0.431)]"
-BLOCKS = "Split(division: Block, silos: 16)"
-DISPERSED = "Split(division: RDispersion, silos: 16)"
-LARGE = "planes: 4, rows: 16, columns: 256"
-
-
-def run(
-    population: str,
-    scheme: str,
-    steps: str,
-    *words: str,
-    rest: str = FIXED,
-    verb: str = "run",
-    times: int = 1,
-) -> Cost:
-    """The whole command, on one thread unless `words` say otherwise."""
-    with tempfile.NamedTemporaryFile("w", suffix=".ron") as file:
-        file.write(
-            f"(population: Synthetic({population}), schemes: [{scheme}], {rest}, steps: [Enrol(), {steps}])"
-        )
-        file.flush()
-        return min(
-            command(PROGRAM, verb, file.name, *(words or ("--jobs", "1", "--json")))
-            for _ in range(times)
-        )
-
-
-def attack(
-    method: str, attempts: int = 1, before: str = "Leak(from: AnySilos(1))"
-) -> str:
-    return f'{before}, Attack(label: "attack", method: {method}, attempts: {attempts})'
+from scenario import BLOCKS, DISPERSED, LARGE, PROGRAM, attack, run
 
 
 def beside(job: str, ours: float, peers: dict[str, float]) -> None:
@@ -163,56 +132,6 @@ def cores() -> None:
         print(f"Two cores against one, {name}: {one / two:.2f} times")
 
 
-def growth() -> None:
-    """Ten times the records, and so ten times the work."""
-    genuine = 'Genuine(label: "genuine")'
-    features = [
-        ("Impostor", 2000, BLOCKS, 'Impostor(label: "impostor", limit: {}000)'),
-        ("Identify", 2000, BLOCKS, 'Identify(label: "search", limit: 512)'),
-        ("Ising", 1000, DISPERSED, attack("Ising()", 10)),
-        ("Learned", 400, DISPERSED, attack("Learned()")),
-        ("HillClimb", 64, BLOCKS, attack("HillClimb()", before="Tap(on: Tally)")),
-        ("TallyOracle", 64, BLOCKS, attack("TallyOracle()", before="Tap(on: Tally)")),
-        (
-            "Link",
-            1000,
-            "Whole()",
-            'Leak(from: AllSilos), Replace(), Leak(from: AllSilos), Link(label: "link")',
-        ),
-        ("Faults", 1000, BLOCKS, f"Network(loss: 0.05, jitter_ms: 3), {genuine}"),
-        ("64 silos", 1000, "Split(division: RDispersion, silos: 64)", genuine),
-    ]
-    schemes = [
-        "Shared()",
-        "Fragile()",
-        "SIris()",
-        "Bloom()",
-        "Salted()",
-        "Encrypted()",
-        "TwoShare()",
-        "Watermark()",
-        "Commitment()",
-        "Vault()",
-    ]
-    features += [(scheme, 256, scheme, genuine) for scheme in schemes] + [
-        ("Grit()", 16, "Grit()", genuine)
-    ]
-    for name, eyes, scheme, steps in features:
-        rules = (
-            "rules: [Rule(metric: Hamming, threshold: 0.38)]"
-            if scheme == "Bloom()"
-            else FIXED
-        )
-        small, large = (
-            run(f"eyes: {count}", scheme, steps.format(count), rest=rules)
-            for count in (eyes, 10 * eyes)
-        )
-        print(
-            f"{name}: {small.cpu_s:.2f} s for {eyes} eyes; ten times take {large.cpu_s / small.cpu_s:.1f} times, {large.megabytes:.0f} MB",
-            flush=True,
-        )
-
-
 def million() -> None:
     for eyes in (100_000, 1_000_000):
         cost = run(
@@ -239,6 +158,8 @@ JOBS: list[Callable[[], None]] = [
     learned,
     cores,
     growth,
+    repeats,
+    sweeps,
     million,
 ]
 

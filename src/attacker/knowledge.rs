@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::pruning::{KEPT, prune};
+use super::pruning::{KEPT, Needless};
 use super::{Attacker, Ignored, Task, TaskKind};
 use crate::attack::{Access, Knowledge, PastQuery, Target};
 use crate::protocol::{ActorConfig, Leaked, Lie, Party, RecordId, Ticket, Version};
@@ -32,7 +32,7 @@ pub(super) struct View {
 pub(super) struct AttackerKnowledge {
     config: ActorConfig,
     records: BTreeMap<RecordId, BTreeMap<Origin, Knowledge>>,
-    /// For each record, how many leaks and logins were left when they were last pruned.
+    /// For each record, the size of what was left when it was last pruned.
     pruned: BTreeMap<RecordId, usize>,
     /// What it has that it can't put down to a record here, such as the probe of a search.
     unattributed: BTreeMap<Origin, Access>,
@@ -124,6 +124,7 @@ impl AttackerKnowledge {
     /// What is taught from now on is a new attack's.
     pub fn begin_lesson(&mut self) {
         self.lesson.0 += 1;
+        self.prune();
     }
 
     /// For the attack under way.
@@ -171,7 +172,7 @@ impl AttackerKnowledge {
         if let Some((_, target)) = self.targets.get(&record).filter(|(kept, _)| *kept == view) {
             return target.clone();
         }
-        self.prune_if_grown(record);
+
         let (knowledge, own_token) = (self.of(record, view), self.config.attackers_token(record));
         let target = Arc::new(Target::new(
             &self.config.scheme,
@@ -251,23 +252,60 @@ impl AttackerKnowledge {
         self.targets.remove(&record);
     }
 
-    /// Waiting until there is twice as much spreads the cost evenly.
-    fn prune_if_grown(&mut self, record: RecordId) {
-        let size = |part: &Knowledge| part.references.len() + part.probes.len();
-        let left = self.pruned.get(&record).copied().unwrap_or(0).max(KEPT);
-        let observed = self
-            .records
-            .get_mut(&record)
-            .and_then(|parts| parts.get_mut(&Origin::Observed));
-        if let Some(part) = observed.filter(|part| size(part) > 2 * left) {
-            prune(
-                part,
-                &self.config.scheme,
-                record.0,
+    /// Drops what no view needs, while the new lesson is still empty.
+    fn prune(&mut self) {
+        let mut seen = Vec::new();
+        self.unattributed.retain(|_, access| {
+            let is_new = !seen.contains(access);
+            seen.push(*access);
+            is_new
+        });
+        let size = |parts: &BTreeMap<Origin, Knowledge>| {
+            parts
+                .values()
+                .map(|part| part.references.len() + part.probes.len())
+                .sum::<usize>()
+        };
+        // Waiting until there is twice as much spreads the cost evenly.
+        let has_grown = |record: &RecordId| {
+            size(&self.records[record])
+                > 2 * self.pruned.get(record).map_or(KEPT, |&left| left.max(KEPT))
+        };
+        for record in Vec::from_iter(self.records.keys().copied().filter(has_grown)) {
+            self.prune_record(record);
+            self.pruned.insert(record, size(&self.records[&record]));
+            self.targets.remove(&record);
+        }
+    }
+
+    fn prune_record(&mut self, record: RecordId) {
+        let [of_all, of_observed] = [Ignored::Nothing, Ignored::EarlierAttacks].map(|ignored| {
+            let (knowledge, own_token) = (
+                self.of(record, self.view(false, ignored)),
                 self.config.attackers_token(record),
             );
-            self.pruned.insert(record, size(part));
-        }
+            Needless::of(&knowledge, &self.config.scheme, record.0, own_token)
+        });
+        let mut earlier = BTreeMap::<Version, Exposure>::new();
+        let parts = self.records.entry(record).or_default();
+        let last_token = parts
+            .iter()
+            .rfind(|(_, part)| part.token.is_some())
+            .map(|(&origin, _)| origin);
+        parts.retain(|&origin, part| {
+            match origin {
+                Origin::Observed => of_all.in_both(&of_observed).remove_from(part),
+                Origin::Taught(_) => of_all.remove_from(part),
+            }
+            // A later lesson need not repeat an earlier one, which always outlasts it.
+            part.references.retain(|&version, exposure| {
+                earlier.entry(version).or_default().absorb(exposure.clone())
+                    || origin == Origin::Observed
+            });
+            let is_empty =
+                part.references.is_empty() && part.probes.is_empty() && part.queries.is_empty();
+            !is_empty || Some(origin) == last_token
+        });
     }
 
     fn part(&mut self, origin: Origin, record: RecordId) -> &mut Knowledge {

@@ -51,6 +51,7 @@ impl Task for LinkPairs {
     type Output = Result<Vec<Linked>, Unlinkable>;
 
     fn run(&self, attacker: &mut Attacker) -> Self::Output {
+        attacker.knowledge.begin_lesson();
         let (scheme, access) = (
             &attacker.config.scheme,
             attacker.knowledge.access(View::ALL),

@@ -12,44 +12,58 @@ pub(super) const KEPT: usize = 32;
 /// How much of each kind something holds.
 type Richness = [usize; 6];
 
-pub(super) fn prune(knowledge: &mut Knowledge, scheme: &Scheme, record: u32, own_token: Secret) {
-    let token = scheme
-        .has_tokens()
-        .then(|| knowledge.token.unwrap_or(own_token));
-    let logins = needless(&knowledge.probes, richness_of_login, |heard| {
-        let key = heard
-            .version
-            .and_then(|version| knowledge.references.get(&version)?.key);
-        scheme.probe_clues(
-            &Overheard {
-                key,
-                ..heard.clone()
-            },
-            knowledge.token_of(heard).or(token),
-        )
-    });
-    knowledge
-        .probes
-        .retain(|ticket, _| !logins.contains(ticket));
-    let mut versions = needless(&knowledge.references, richness_of_leak, |exposure| {
-        Vec::from_iter(scheme.reference_clue(record, exposure, token))
-    });
-    // A login is read with its version's token and key.
-    for version in knowledge.probes.values().filter_map(|heard| heard.version) {
-        versions.remove(&version);
+/// The tickets of logins, and the versions of leaks, that can go.
+pub(super) struct Needless {
+    logins: BTreeSet<u64>,
+    versions: BTreeSet<u64>,
+}
+
+impl Needless {
+    pub fn of(knowledge: &Knowledge, scheme: &Scheme, record: u32, own_token: Secret) -> Self {
+        let token = scheme
+            .has_tokens()
+            .then(|| knowledge.token.unwrap_or(own_token));
+        let logins = outdone(&knowledge.probes, richness_of_login, |heard| {
+            scheme.probe_clues(heard, knowledge.token_of(heard).or(token))
+        });
+        let mut versions = outdone(&knowledge.references, richness_of_leak, |exposure| {
+            Vec::from_iter(scheme.reference_clue(record, exposure, token))
+        });
+        // A login is read with its version's token and key.
+        let kept = knowledge
+            .probes
+            .iter()
+            .filter(|(ticket, _)| !logins.contains(ticket));
+        for version in kept.filter_map(|(_, heard)| heard.version) {
+            versions.remove(&version);
+        }
+        Self { logins, versions }
     }
-    knowledge
-        .references
-        .retain(|version, _| !versions.contains(version));
+
+    pub fn in_both(&self, other: &Self) -> Self {
+        Self {
+            logins: &self.logins & &other.logins,
+            versions: &self.versions & &other.versions,
+        }
+    }
+
+    pub fn remove_from(&self, knowledge: &mut Knowledge) {
+        knowledge
+            .probes
+            .retain(|ticket, _| !self.logins.contains(ticket));
+        knowledge
+            .references
+            .retain(|version, _| !self.versions.contains(version));
+    }
 }
 
 /// Those that have enough newer ones as rich, and show no bit that all of these lack.
-fn needless<T>(
+fn outdone<T>(
     all: &BTreeMap<u64, T>,
     richness: fn(&T) -> Richness,
     clues: impl Fn(&T) -> Vec<Clue>,
 ) -> BTreeSet<u64> {
-    let (mut kept, mut needless) = (Vec::<(Richness, Vec<Bits>)>::new(), BTreeSet::new());
+    let (mut kept, mut outdone) = (Vec::<(Richness, Vec<Bits>)>::new(), BTreeSet::new());
     for (&key, item) in all.iter().rev() {
         let own = richness(item);
         let shown: Vec<Bits> = clues(item)
@@ -67,12 +81,12 @@ fn needless<T>(
                 > 0
         };
         if as_rich.clone().count() >= KEPT && !shown.iter().any(adds_bits) {
-            needless.insert(key);
+            outdone.insert(key);
         } else {
             kept.push((own, shown));
         }
     }
-    needless
+    outdone
 }
 
 fn richness_of_leak(exposure: &Exposure) -> Richness {
