@@ -1,7 +1,7 @@
 //! Schemes as a scenario names them.
 //!
 //! A [`Design`] is some [transforms](crate::transform), each with a `then`, and at the end one
-//! [protocol](crate::protocol). It assembles into a [`Scheme`]. To add either kind, add one line to
+//! [protocol]. It assembles into a [`Scheme`]. To add either kind, add one line to
 //! the list below; another crate [registers](crate::attack::Registry) its own by name.
 //!
 //! The types that an attack meets are here too.

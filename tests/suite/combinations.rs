@@ -22,8 +22,14 @@ fn is_sound(scheme: &str, steps: &str) -> bool {
         results.violations
     );
     for row in &results.rows {
+        // Checked counts can catch a liar, and there is then no decision.
+        let caught = if steps.contains("Lie(") {
+            row.unavailable
+        } else {
+            0
+        };
         assert!(
-            (row.trials == 0) == row.rate.or(row.linkability).is_none(),
+            (row.trials == caught) == row.rate.or(row.linkability).is_none(),
             "{scheme}, {steps}: {row:?}"
         );
         assert!(

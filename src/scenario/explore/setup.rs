@@ -123,7 +123,6 @@ fn miniature(
 }
 
 /// Names the attack that each `Strongest` chose when it first came, and numbers the rules that are spelled out.
-
 fn write_in(steps: &mut [Step], rules: &[Rule], choices: &[Choice], place: &Place) {
     for (at, step) in steps.iter_mut().enumerate() {
         let place = place.item(at);
