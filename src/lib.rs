@@ -38,6 +38,7 @@ mod simd;
 #[doc(hidden)]
 pub mod stats;
 mod step;
+mod stopwatch;
 pub mod template;
 mod testing;
 pub mod transform;

@@ -11,6 +11,7 @@ for library in ("OMP", "OPENBLAS", "NUMBA"):
 import decoding
 import matching
 import sampling
+from estimates import generated_estimates, shipped_estimates
 from growth import growth, repeats, sweeps
 from timing import command
 
@@ -162,10 +163,12 @@ JOBS: list[Callable[[], None]] = [
     sweeps,
     million,
 ]
+# These take a quarter of an hour each, and run only by name.
+LONG_JOBS: list[Callable[[], None]] = [shipped_estimates, generated_estimates]
 
 if __name__ == "__main__":
-    by_name = {job.__name__: job for job in JOBS}
+    by_name = {job.__name__: job for job in JOBS + LONG_JOBS}
     if unknown := set(sys.argv[2:]) - set(by_name):
         sys.exit(f"unknown jobs {sorted(unknown)}; the jobs are {list(by_name)}")
-    for name in sys.argv[2:] or by_name:
+    for name in sys.argv[2:] or [job.__name__ for job in JOBS]:
         by_name[name]()

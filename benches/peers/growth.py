@@ -1,11 +1,56 @@
 """How time and memory grow with ten times the work."""
 
+from generated import SCHEMES
 from timing import Cost
 
 from scenario import BLOCKS, DISPERSED, FIXED, attack, run
 
 GENUINE = 'Genuine(label: "genuine")'
 RENEWED = "Leak(from: AllSilos), Replace()"
+LEAKED = "Leak(from: AnySilos(1))"
+TAPPED = "Tap(on: Tally)"
+STEPS = {
+    "Enrol": 'Identify(label: "one", limit: 1)',
+    "Genuine": GENUINE,
+    "Impostor": 'Impostor(label: "impostor", limit: {}000)',
+    "Identify": 'Identify(label: "search", limit: 512)',
+    "Identify with forgeries": 'Identify(label: "search", limit: 4, method: Wolf())',
+    "Leak, Replace, Link": f'{RENEWED}, Leak(from: AllSilos), Link(label: "link")',
+    "Tap, Breach, Forget": f"{TAPPED}, Breach(of: [Silo(0)]), {GENUINE}, Forget()",
+    "Revoke, UseRule, Wait": f"Revoke(share: 0.5), UseRule(rule: 0), Wait(ms: 1), {GENUINE}",
+    "Audit": 'Audit(label: "audit", up_to: 1, budget: 1)',
+    "Tamper": 'Tamper(label: "tamper", how: Plant())',
+    "Network": f"Network(loss: 0.05, jitter_ms: 3), {GENUINE}",
+    "Crash, Restart": f"Crash(actor: Silo(0)), {GENUINE}, Restart(actor: Silo(0))",
+    "Partition, Heal": f"Partition(from: [Silo(0)]), {GENUINE}, Heal()",
+    "Meanwhile": f"Meanwhile(steps: [Replace()]), {GENUINE}",
+    "Lie, Honest": f"Lie(silos: [0], to: LockOut), {GENUINE}, Honest()",
+}
+# Each with a scheme and a breach that it applies to.
+ATTACKS = {
+    "Wolf()": (BLOCKS, LEAKED),
+    "Occlusion()": (DISPERSED, LEAKED),
+    "Ising()": (DISPERSED, LEAKED),
+    "Donor()": (BLOCKS, LEAKED),
+    "Learned()": (DISPERSED, LEAKED),
+    "Replay()": (BLOCKS, f"{TAPPED}, {GENUINE}"),
+    "HillClimb()": (BLOCKS, TAPPED),
+    "TallyOracle()": (BLOCKS, TAPPED),
+    "CentreSearch()": (BLOCKS, LEAKED),
+    "ShiftOracle(budget: 100)": ("Shared(reveal: Shifts)", "Tap(on: Silo(0))"),
+    "Malformed()": ("Shared()", "Breach(of: [Terminal])"),
+    "DecisionOracle(budget: 100)": (
+        "Shared(reveal: Decision)",
+        "Lie(silos: [0], to: Admit)",
+    ),
+    "Invert(guesses: 256)": ("Bloom()", LEAKED),
+    "Preimage()": ("Salted()", LEAKED),
+    "StolenToken()": ("Salted()", "Leak(from: Tokens)"),
+    "Statistical()": ("Commitment(code: HadamardReedSolomon())", LEAKED),
+    "LinearAlgebra()": ("Commitment()", LEAKED),
+    "FalseAccept()": ("Commitment()", LEAKED),
+    "Strongest()": (BLOCKS, LEAKED),
+}
 
 
 def report(name: str, size: str, small: Cost, large: Cost) -> None:
@@ -16,50 +61,32 @@ def report(name: str, size: str, small: Cost, large: Cost) -> None:
     )
 
 
+def tenfold(name: str, scheme: str, steps: str) -> None:
+    """On enough eyes that starting up and learning are a small part. `{}` stands for their number."""
+    rules = (
+        "rules: [Rule(metric: Hamming, threshold: 0.38)]"
+        if "Bloom" in scheme
+        else FIXED
+    )
+
+    def on(eyes: int) -> Cost:
+        population = f"eyes: {eyes}, captures: 6, public_eyes: 16"
+        return run(population, scheme, steps.format(eyes), rest=rules)
+
+    start_s, eyes = on(2).cpu_s, 4
+    while (small := on(eyes)).cpu_s < max(0.15, 3 * start_s):
+        eyes *= 2
+    report(name, f"{eyes} eyes", small, on(10 * eyes))
+
+
 def growth() -> None:
-    """Ten times the records, and so ten times the work."""
-    features = [
-        ("Impostor", 2000, BLOCKS, 'Impostor(label: "impostor", limit: {}000)'),
-        ("Identify", 2000, BLOCKS, 'Identify(label: "search", limit: 512)'),
-        ("Ising", 1000, DISPERSED, attack("Ising()", 10)),
-        ("Learned", 400, DISPERSED, attack("Learned()")),
-        ("HillClimb", 64, BLOCKS, attack("HillClimb()", before="Tap(on: Tally)")),
-        ("TallyOracle", 64, BLOCKS, attack("TallyOracle()", before="Tap(on: Tally)")),
-        (
-            "Link",
-            1000,
-            "Whole()",
-            'Leak(from: AllSilos), Replace(), Leak(from: AllSilos), Link(label: "link")',
-        ),
-        ("Faults", 1000, BLOCKS, f"Network(loss: 0.05, jitter_ms: 3), {GENUINE}"),
-        ("64 silos", 1000, "Split(division: RDispersion, silos: 64)", GENUINE),
-    ]
-    schemes = [
-        "Shared()",
-        "Fragile()",
-        "SIris()",
-        "Bloom()",
-        "Salted()",
-        "Encrypted()",
-        "TwoShare()",
-        "Watermark()",
-        "Commitment()",
-        "Vault()",
-    ]
-    features += [(scheme, 256, scheme, GENUINE) for scheme in schemes] + [
-        ("Grit()", 16, "Grit()", GENUINE)
-    ]
-    for name, eyes, scheme, steps in features:
-        rules = (
-            "rules: [Rule(metric: Hamming, threshold: 0.38)]"
-            if scheme == "Bloom()"
-            else FIXED
-        )
-        small, large = (
-            run(f"eyes: {count}", scheme, steps.format(count), rest=rules)
-            for count in (eyes, 10 * eyes)
-        )
-        report(name, f"{eyes} eyes", small, large)
+    """Ten times the records, and so ten times the work, for each step, attack and scheme."""
+    for name, steps in STEPS.items():
+        tenfold(name, BLOCKS, steps)
+    for method, (scheme, before) in ATTACKS.items():
+        tenfold(method, scheme, attack(method, before=before))
+    for scheme in SCHEMES:
+        tenfold(scheme, scheme, GENUINE)
 
 
 def repeats() -> None:

@@ -34,8 +34,11 @@ def command(*words: str) -> Cost:
             ["time", "-f", "%M", "-o", memory.name, *words],
             stdout=subprocess.PIPE,
             text=True,
-            check=True,
+            check=False,
         )
+        # A failed expectation or a violation gives 1, and the run is whole all the same.
+        if finished.returncode != 1:
+            finished.check_returncode()
         wall_s, after = time.perf_counter() - start, os.times()
         cpu_s = (
             after.children_user
@@ -43,4 +46,6 @@ def command(*words: str) -> Cost:
             - before.children_user
             - before.children_system
         )
-        return Cost(cpu_s, wall_s, int(memory.read()) / 1024, finished.stdout)
+        return Cost(
+            cpu_s, wall_s, int(memory.read().split()[-1]) * 1024 / 1e6, finished.stdout
+        )

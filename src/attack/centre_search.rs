@@ -213,12 +213,11 @@ impl Walk {
         let mut order = Vec::new();
         // While bits are read, each query differs from those on either side in the one bit that it asks about.
         for &[(before, _), (query, accepted), (after, _)] in past.array_windows() {
-            let [back, on] = [before, after].map(|other| differences(query, other));
-            if let ([at], 2, 2) = (
-                &(&back & &on).indices().collect::<Vec<_>>()[..],
-                back.count_ones(),
-                on.count_ones(),
-            ) {
+            if let (Some(back), Some(on)) = (
+                two_differences(query, before),
+                two_differences(query, after),
+            ) && let [at] = &Vec::from_iter(back.into_iter().filter(|at| on.contains(at)))[..]
+            {
                 self.read.set(*at, Some(query.code().get(*at) == accepted));
                 order.push(*at);
             }
@@ -301,6 +300,18 @@ fn is_open(probe: &Template) -> bool {
 
 fn differences(a: &Template, b: &Template) -> Bits {
     a.code() ^ b.code()
+}
+
+/// The places at which two codes differ, if there are just two. Most pairs show a third at once.
+fn two_differences(a: &Template, b: &Template) -> Option<[usize; 2]> {
+    let words = a.code().words().iter().zip(b.code().words());
+    let mut count = 0;
+    let has_more = words.map(|(a, b)| (a ^ b).count_ones()).any(|ones| {
+        count += ones;
+        count > 2
+    });
+    let places = (!has_more).then(|| Vec::from_iter(differences(a, b).indices()))?;
+    places.try_into().ok()
 }
 
 fn shuffled(geometry: Geometry, random: &mut Random) -> Vec<usize> {

@@ -12,6 +12,9 @@ use crate::transform::climb;
 /// The public captures among which the search picks its start.
 const STARTS: usize = 32;
 
+/// After so many searches that ended clearly, well or badly, more would end the same way.
+const CLEAR_SEARCHES: usize = 2;
+
 const MAX_GUESSES: usize = 100_000_000;
 
 /// Compares guesses with the leak as the system would, and keeps each change that lowers the score.
@@ -44,9 +47,15 @@ impl Attack for Invert {
         let mut leaks =
             newest_first.map(|exposure| public.scheme.compared_clue(target.record, exposure));
         match leaks.find(|leak| !leak.is_empty()) {
-            Some(leak) => (0..attempts)
-                .map(|_| self.invert(public, target, &leak.bits, random))
-                .collect(),
+            Some(leak) => {
+                let (mut forged, mut clear) = (Vec::new(), 0);
+                while forged.len() < attempts && clear < CLEAR_SEARCHES {
+                    let (forgery, is_near_miss) = self.invert(public, target, &leak.bits, random);
+                    forged.push(forgery);
+                    clear += usize::from(!is_near_miss);
+                }
+                forged.into_iter().cycle().take(attempts).collect()
+            }
             None => Wolf::default().forge(public, target, attempts, random),
         }
     }
@@ -104,13 +113,14 @@ impl Invert {
         })
     }
 
+    /// Also says whether the search fell short of the threshold by less than it had gained.
     fn invert(
         &self,
         public: &Public,
         target: &Target,
         leak: &Template,
         random: &mut Random,
-    ) -> Capture {
+    ) -> (Capture, bool) {
         let (Public { scheme, rule }, eyes) = (public, public.eyes().population());
         let scores = |guesses: &[Capture]| {
             let probes = scheme.prepare(
@@ -141,10 +151,12 @@ impl Invert {
             .into_iter()
             .zip(starts)
             .min_by(|a, b| a.0.total_cmp(&b.0));
-        climb(
-            best.expect("there is at least one guess").1,
-            self.guesses.saturating_sub(STARTS),
-            scores,
+        let (first, start) = best.expect("there is at least one guess");
+        let forgery = climb(start, self.guesses.saturating_sub(STARTS), scores);
+        let last = scores(std::slice::from_ref(&forgery))[0];
+        (
+            forgery,
+            !rule.accepts(last) && last - rule.threshold < first - last,
         )
     }
 }

@@ -7,6 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Population;
 use crate::sim::fingerprint;
+use crate::stopwatch;
+
+const LEARNED_BYTES_PER_BIT: usize = 2000;
 
 type Lesson = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
@@ -52,10 +55,22 @@ impl PublicEyes {
             .clone();
         drop(lessons);
         let learned = lesson
-            .get_or_init(|| Arc::new(study(&self.population)))
+            .get_or_init(|| Arc::new(stopwatch::shared(|| study(&self.population))))
             .clone();
         learned
             .downcast()
             .expect("lessons are filed under their type")
+    }
+
+    /// About what has been learned takes. Most of it is copies of the eyes, laid out for the matcher.
+    pub(crate) fn learned_bytes(&self) -> usize {
+        let lessons = self.lessons.lock().unwrap_or_else(PoisonError::into_inner);
+        usize::from(!lessons.is_empty()) * LEARNED_BYTES_PER_BIT * self.population.geometry().bits()
+    }
+
+    /// Frees all that has been learned. Whatever is asked for again is learned again.
+    pub(crate) fn forget(&self) {
+        let mut lessons = self.lessons.lock().unwrap_or_else(PoisonError::into_inner);
+        lessons.clear();
     }
 }

@@ -38,7 +38,7 @@ pub(crate) use incident::Incident;
 pub use language::{Expectation, Eyes, Figure, Published, Scenario, Sweep};
 pub(crate) use measurement::{Fmr, Measurement};
 pub(crate) use outline::{CaseOutline, Collector, DIGEST_FORMAT, Outline, Unit};
-pub use plan::Plan;
+pub use plan::{Estimate, Plan};
 pub use ranking::{Risk, RiskBasis, Standing};
 pub use results::{Finding, Results, Violation};
 pub use row::{FmrBasis, Row};

@@ -20,6 +20,8 @@ use crate::world::{Answered, EyeId, Pairing, Trials, Who, World};
 
 /// Enough for a tap to hear a request about each record of a rehearsal.
 const REHEARSED_PAIRS: u64 = 256;
+/// The most impostors that a record meets in a sample.
+const SAMPLED_IMPOSTORS: usize = 1024;
 
 /// Each record meets every capture of the other enrolled eyes, or `limit` pairs in all.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,9 +101,15 @@ impl Play for Impostor {
             .pool(Who::Impostors { limit: self.limit }, world.packing());
         let records = counts().trials.step.begin(world);
         counts().had_other_barriers |= self.token == Token::Own && world.scheme().has_tokens();
+        let most = pool.pairing.largest_quota();
+        let portion = simulation.portion(most, SAMPLED_IMPOSTORS);
         let quota = |record| {
             let (start, left) = pool.pairing.quota(record);
-            (record, pool.batch_from(start), left)
+            (
+                record,
+                pool.batch_from(start),
+                left.min(portion.count as u64),
+            )
         };
         let mut quotas: Vec<_> = records.into_iter().map(quota).collect();
         // The trials and successes of each impostor's eye, for the interval.
@@ -159,6 +167,7 @@ impl Play for Impostor {
                 })
                 .await;
         }
+        portion.finish();
         for (rule, counts) in counts().trials.by_rule.iter_mut().enumerate() {
             for (&eye, &trials) in pool.pairing.eyes.iter().zip(&tried) {
                 let accepted = passed.get(&(rule, eye)).copied().unwrap_or(0);

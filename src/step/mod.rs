@@ -19,8 +19,10 @@ mod lie;
 mod link;
 mod meanwhile;
 mod measured;
+mod memory;
 mod network;
 mod partition;
+mod portion;
 mod repeat;
 mod replace;
 mod revoke;
@@ -49,13 +51,14 @@ pub use lie::{Honest, Lie};
 pub use link::{Link, LinkDetail};
 pub use meanwhile::Meanwhile;
 pub use measured::{Detail, Measured, Rate, Reason};
+use memory::Weights;
 pub use partition::{Heal, Partition};
 pub use repeat::Repeat;
 pub use replace::Replace;
 pub use revoke::Revoke;
 use serde::{Deserialize, Serialize};
 use simulation::Simulation;
-pub use simulation::{Attacks, Objection, Outcome, Script, Setup};
+pub use simulation::{Attacks, Objection, Outcome, Played, Script, Setup};
 pub use tamper::Tamper;
 pub use tap::Tap;
 pub use use_rule::{Rule, RuleChoice, UseRule};
@@ -124,6 +127,11 @@ pub(crate) trait Play {
     /// Roughly how many plain comparisons it costs, without the steps inside it.
     fn work(&self, sizes: &Sizes, _place: &Place) -> Result<f64, Mistake> {
         Ok(work::MESSAGE * sizes.records())
+    }
+
+    /// Roughly how much more memory each record takes because of it.
+    fn held_bytes(&self, _weights: &Weights) -> f64 {
+        0.0
     }
 
     /// Fits it for a run other than the scenario's own.

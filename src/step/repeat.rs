@@ -6,6 +6,8 @@ use super::checking::MAX_STEPS;
 use super::{Checking, Play, Purpose, Simulation, Step};
 use crate::mistake::{Mistake, Place};
 
+const SAMPLED_ROUNDS: usize = 8;
+
 /// The steps, again and again. Those with one label add up in one row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,10 +38,13 @@ impl Play for Repeat {
     }
 
     async fn play(&self, simulation: &Simulation<'_>, place: &Place) {
-        for _ in 0..self.times {
-            simulation
-                .play_all(&self.steps, &place.field("steps"))
-                .await;
+        let place = place.field("steps");
+        // The first round may cost more than the others, so it stands for none of them.
+        simulation.play_all(&self.steps, &place).await;
+        let later = simulation.portion(self.times - 1, SAMPLED_ROUNDS);
+        for _ in 0..later.count {
+            simulation.play_all(&self.steps, &place).await;
         }
+        later.finish();
     }
 }

@@ -79,6 +79,8 @@ pub struct Played {
 pub(crate) struct Simulation<'a> {
     pub(super) world: World<'a>,
     pub(super) script: &'a Script,
+    /// Whether it is played only to be timed, and so may cut long loops short.
+    pub(super) is_sample: bool,
     pub(super) attacks: RefCell<AttackLog>,
     /// How often each kind of step has drawn a share of the records.
     pub(super) draws: RefCell<BTreeMap<&'static str, u64>>,
@@ -109,6 +111,10 @@ impl Script {
             attacks: Attacks::Chosen(Arc::default()),
             fine_rules: 0,
         }
+    }
+
+    pub(super) fn steps(&self) -> &[Step] {
+        &self.steps
     }
 
     pub fn registry(&self) -> &Registry {
@@ -173,7 +179,7 @@ impl Setup {
             .len()
             .min((slice + 1) * SLICE);
         Ok(self
-            .play((slice * SLICE) as u32..end as u32, watch)?
+            .play((slice * SLICE) as u32..end as u32, watch, false)?
             .outcome)
     }
 
@@ -182,10 +188,21 @@ impl Setup {
         self.play(
             0..self.world.participants.roster.len() as u32,
             &Watch::default(),
+            false,
         )
     }
 
-    fn play(&self, records: Range<u32>, watch: &Watch) -> Result<Played, Breakdown> {
+    /// Runs the first few records, with long loops cut short. A `Stopwatch` tells what they would have taken.
+    pub fn sample(&self, records: usize) -> Result<Played, Breakdown> {
+        self.play(0..records as u32, &Watch::default(), true)
+    }
+
+    fn play(
+        &self,
+        records: Range<u32>,
+        watch: &Watch,
+        is_sample: bool,
+    ) -> Result<Played, Breakdown> {
         block_on(async {
             let script = &self.script;
             let attacks = total(&script.steps, &|step| {
@@ -194,6 +211,7 @@ impl Setup {
             let simulation = Simulation {
                 world: World::new(&self.world, records, watch),
                 script,
+                is_sample,
                 attacks: AttackLog::new(attacks).into(),
                 counts: RefCell::new(
                     script

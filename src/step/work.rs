@@ -8,6 +8,8 @@ use crate::world::Participants;
 
 /// The most work for one process, in plain comparisons: about a day on one core.
 const MAX_WORK: f64 = 2e12;
+/// About what a plain comparison takes.
+pub(super) const COMPARISON_SECONDS: f64 = 5e-8;
 /// What making a capture of 2,048 bits, and passing a message, cost in plain comparisons.
 const CAPTURE: f64 = 300.0;
 pub(super) const MESSAGE: f64 = 10.0;
@@ -25,6 +27,7 @@ pub struct Sizes<'a> {
 /// The work of all cases so far.
 pub struct Work {
     pub total: f64,
+    beforehand: f64,
     limit: f64,
 }
 
@@ -37,10 +40,17 @@ struct TooMuchWork {
     limit: f64,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "setting the thresholds needs the work of over {0:.1e} comparisons, and the limit is {MAX_WORK:.0e}; give a `threshold` or a higher `fmr`, or sweep over less"
+)]
+struct TooMuchCalibration(f64);
+
 impl Work {
     pub fn new(shards: usize) -> Self {
         Self {
             total: 0.0,
+            beforehand: 0.0,
             limit: MAX_WORK * shards as f64,
         }
     }
@@ -67,6 +77,16 @@ impl Work {
             },
             &Place::of("steps"),
         )
+    }
+
+    /// Adds work that every shard does before the steps, and so no further shard relieves.
+    pub fn add_beforehand(&mut self, work: f64, place: &Place) -> Result<(), Mistake> {
+        self.total += work;
+        self.beforehand += work;
+        match self.beforehand > MAX_WORK {
+            true => Err(place.mistake(TooMuchCalibration(self.beforehand))),
+            false => Ok(()),
+        }
     }
 
     fn add_steps(

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Cohort, Standing};
 use crate::sim::fingerprint;
+use crate::stopwatch;
 use crate::template::{Bits, Capture, Geometry, Probes, Template, shifts};
 
 /// One or more probes. Many messages and simulations share a batch, so it is hashed, and laid out
@@ -13,6 +14,8 @@ use crate::template::{Bits, Capture, Geometry, Probes, Template, shifts};
 pub struct Batch {
     form: Form,
     fingerprint: u64,
+    /// Whether many simulations use it.
+    is_shared: bool,
     laid_out: OnceLock<Probes>,
     /// With the fingerprint of the cohort that gave them.
     standings: OnceLock<(u64, Arc<[Standing]>)>,
@@ -55,9 +58,27 @@ impl Batch {
         Arc::new(Self {
             form,
             fingerprint,
+            is_shared: false,
             laid_out: OnceLock::new(),
             standings: OnceLock::new(),
         })
+    }
+
+    /// Marks a new batch as one that many simulations will use.
+    pub(crate) fn shared(mut self: Arc<Self>) -> Arc<Self> {
+        Arc::get_mut(&mut self)
+            .expect("nobody else has it yet")
+            .is_shared = true;
+        self
+    }
+
+    /// Does work whose result the batch keeps.
+    fn once<T>(&self, work: impl FnOnce() -> T) -> T {
+        if self.is_shared {
+            stopwatch::shared(work)
+        } else {
+            work()
+        }
     }
 
     /// The number of probes.
@@ -121,14 +142,15 @@ impl Batch {
 
     /// The probes as the matcher wants them.
     pub fn laid_out(&self) -> &Probes {
-        self.laid_out.get_or_init(|| match &self.form {
+        let lay_out = || match &self.form {
             Form::Captured {
                 templates,
                 max_shift,
                 ..
             } => Probes::rolled(templates, *max_shift),
             Form::Rewritten(probes) => Probes::prealigned(probes),
-        })
+        };
+        self.laid_out.get_or_init(|| self.once(lay_out))
     }
 
     /// Each probe's standing against a cohort. Those against the first cohort that asks are kept.
@@ -140,7 +162,7 @@ impl Batch {
         };
         let (asker, kept) = self
             .standings
-            .get_or_init(|| (cohort.fingerprint, work_out()));
+            .get_or_init(|| (cohort.fingerprint, self.once(work_out)));
         if *asker == cohort.fingerprint {
             kept.clone()
         } else {

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::{Pairing, Probe, World};
 use crate::population::Population;
 use crate::scheme::Batch;
+use crate::stopwatch;
 use crate::template::Capture;
 
 /// Batches are kept up to this size in all; later ones are made again for each slice.
@@ -27,6 +28,8 @@ pub struct ProbePool {
     packing: Packing,
     batches: Vec<Range<usize>>,
     kept: Vec<OnceLock<Arc<Batch>>>,
+    /// About what the kept batches take once all are made.
+    pub(super) bytes: usize,
 }
 
 impl World<'_> {
@@ -73,6 +76,7 @@ impl ProbePool {
             256 + population.geometry().bits() * if packing.responses { 5 } else { 1 };
         let kept = batches.partition_point(|batch| batch.end * probe_bytes <= KEPT_BYTES);
         Self {
+            bytes: (pairing.probes.len() * probe_bytes).min(KEPT_BYTES),
             pairing,
             population,
             packing,
@@ -102,8 +106,9 @@ impl ProbePool {
                 .capture(probe.eye.0 as usize, probe.capture as usize)
         };
         let make = || self.packing.pack(self.members(batch).1.iter().map(capture));
-        self.kept
-            .get(batch)
-            .map_or_else(make, |kept| kept.get_or_init(make).clone())
+        self.kept.get(batch).map_or_else(make, |kept| {
+            kept.get_or_init(|| stopwatch::shared(make).shared())
+                .clone()
+        })
     }
 }

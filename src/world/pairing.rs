@@ -88,6 +88,13 @@ impl Pairing {
         )
     }
 
+    /// No record meets more impostors.
+    pub fn largest_quota(&self) -> usize {
+        self.sample.map_or(self.probes.len(), |(pairs, records)| {
+            pairs.div_ceil(records) as usize
+        })
+    }
+
     fn impostors(population: &Population, roster: &Roster, limit: Option<u64>, seed: u64) -> Self {
         let (captures, records) = (Captures::new(population, roster, 0), roster.len() as u64);
         let pairs = Self::impostor_pairs(population, roster, limit);

@@ -125,6 +125,12 @@ impl Participants {
         }
     }
 
+    /// About what the pools that have been asked for take when they are full.
+    pub fn pooled_bytes(&self) -> usize {
+        let pools = self.pools.lock().unwrap_or_else(PoisonError::into_inner);
+        pools.values().map(|pool| pool.bytes).sum()
+    }
+
     /// Slices and schemes that want the same probes, packed alike, share them.
     pub fn pool(&self, who: Who, packing: Packing) -> Arc<ProbePool> {
         let mut pools = self.pools.lock().unwrap_or_else(PoisonError::into_inner);

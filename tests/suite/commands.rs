@@ -63,7 +63,10 @@ fn exit_codes_and_streams() {
             && failed.err.contains("irisilo run mine.ron --seed 3"),
         "{failed:?}"
     );
-    assert_eq!(irisilo(here, &["check", "mine.ron", "paper"]).status, 0);
+    assert_eq!(
+        irisilo(here, &["check", "--no-estimate", "mine.ron", "paper"]).status,
+        0
+    );
     refuses(
         here,
         &["run", "occlusion", "replacment"],

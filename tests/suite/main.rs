@@ -10,6 +10,7 @@ mod conclusions;
 mod data;
 mod docs;
 mod drawn_eye;
+mod estimates;
 mod faults;
 mod forget;
 mod harness;

@@ -43,6 +43,18 @@ impl Plan {
     /// Sets every run's thresholds. On loaded eyes it also measures the rate that fixed ones give.
     pub(super) fn calibrate(&mut self, options: &Options) -> Result<(), Error> {
         let rules = self.scenario.all_rules();
+        self.calibrate_by(options, |calibrations| {
+            measure(calibrations, &rules, options)
+        })
+    }
+
+    /// The same, where `measure` plays the calibrations.
+    pub(super) fn calibrate_by(
+        &mut self,
+        options: &Options,
+        measure: impl FnOnce(Vec<Arc<Setup>>) -> Result<Vec<Measured>, Error>,
+    ) -> Result<(), Error> {
+        let rules = self.scenario.all_rules();
         // Storage changes no score, so each scheme is calibrated in one silo, and plain ones only once.
         let (mut calibrations, mut sharing, mut assigned) =
             (Vec::<Arc<Setup>>::new(), Vec::new(), Vec::new());
@@ -58,9 +70,7 @@ impl Plan {
                     design,
                     scheme.setting().defences,
                 );
-                let is_needed = scheme.key_bits().is_none()
-                    && (rules.iter().any(|rule| rule.fmr.is_some()) || !outline.is_synthetic);
-                assigned.push(is_needed.then(|| {
+                assigned.push(is_needed(&rules, setup).then(|| {
                     sharing
                         .iter()
                         .rposition(|other| *other == key)
@@ -72,7 +82,7 @@ impl Plan {
                 }));
             }
         }
-        let measured = measure(calibrations, &rules, options)?;
+        let measured = measure(calibrations)?;
         let mut assigned = assigned.into_iter();
         for case in &mut self.cases {
             for ((&kind, setup), calibration) in case.runs.iter_mut().zip(&mut assigned) {
@@ -99,7 +109,7 @@ impl Plan {
 }
 
 /// For each rule, its threshold and the rate that this gave, if there were any pairs.
-type Measured = Vec<Option<(f64, Fmr)>>;
+pub(super) type Measured = Vec<Option<(f64, Fmr)>>;
 
 fn measure(
     calibrations: Vec<Arc<Setup>>,
@@ -110,10 +120,16 @@ fn measure(
         .into_iter()
         .flat_map(|setup| (0..setup.slices()).map(move |slice| (setup.clone(), slice)));
     let simulate = |(setup, slice): (Arc<Setup>, usize)| {
-        let last = (slice + 1 == setup.slices()).then(|| setup.world.rules.clone());
-        Ok((setup.simulate(slice, &Watch::default())?, last))
+        let outcome = setup.simulate(slice, &Watch::default())?;
+        let last = (slice + 1 == setup.slices()).then(|| {
+            (
+                setup.world.rules.clone(),
+                setup.world.participants.public.clone(),
+            )
+        });
+        Ok((outcome, last))
     };
-    let (mut measured, mut total) = (Vec::new(), Outcome::default());
+    let (mut all, mut total, mut last_public) = (Vec::new(), Outcome::default(), None);
     in_order(
         "Calibrating",
         slices.collect(),
@@ -121,19 +137,32 @@ fn measure(
         simulate,
         |(outcome, last)| {
             total.merge(outcome);
-            if let Some(played) = last
-                && let Some(Some(counts)) = std::mem::take(&mut total).counts.pop()
+            let Some((played, public)) = last else {
+                return;
+            };
+            all.push(measured(std::mem::take(&mut total), rules, &played));
+            // What a cohort learned for one seed would otherwise wait for all the others.
+            if let Some(before) = last_public.replace(public.clone())
+                && !Arc::ptr_eq(&before, &public)
             {
-                measured.push(
-                    rules
-                        .iter()
-                        .map(|rule| of_rule(&counts, rule, &played))
-                        .collect(),
-                );
+                before.forget();
             }
         },
     )?;
-    Ok(measured)
+    Ok(all)
+}
+
+/// What a calibration under the rules `played` says of the scenario's `rules`.
+pub(super) fn measured(mut outcome: Outcome, rules: &[Rule], played: &[scheme::Rule]) -> Measured {
+    let counts = outcome
+        .counts
+        .pop()
+        .flatten()
+        .expect("its last row is wanted");
+    rules
+        .iter()
+        .map(|rule| of_rule(&counts, rule, played))
+        .collect()
 }
 
 fn fixed(rule: &Rule) -> Option<scheme::Rule> {
@@ -189,6 +218,30 @@ fn threshold(rule: &Rule, scheme: &Scheme, measured: Option<(f64, Fmr)>) -> Opti
     })
 }
 
+fn is_needed(rules: &[Rule], of: &Setup) -> bool {
+    let is_loaded = !of.world.participants.population.is_synthetic();
+    of.world.actors.scheme.key_bits().is_none()
+        && (is_loaded || rules.iter().any(|rule| rule.fmr.is_some()))
+}
+
+/// In plain comparisons.
+pub(super) fn work(rules: &[Rule], of: &Setup) -> f64 {
+    if !is_needed(rules, of) {
+        return 0.0;
+    }
+    let (scheme, all) = (of.world.actors.scheme.in_one_silo(), &of.world.participants);
+    let limit = Some(wanted_pairs(rules, &scheme));
+    Pairing::impostor_pairs(&all.population, &all.roster, limit) as f64 * scheme.cost()
+}
+
+fn wanted_pairs(rules: &[Rule], scheme: &Scheme) -> u64 {
+    let rates = rules.iter().filter_map(|rule| rule.fmr);
+    let rarest = rates.fold(0.001, f64::min).max(1e-9);
+    let affordable = (PAIRS.end() / scheme.cost()).max(FEW_FALSE_MATCHES / rarest);
+    let pairs = (FALSE_MATCHES / rarest).clamp(*PAIRS.start(), *PAIRS.end());
+    pairs.min(affordable).ceil() as u64
+}
+
 fn calibration(of: &Setup, rules: &[Rule], options: &Options) -> Setup {
     let mut world = of.world.clone();
     let (scheme, all) = (&of.world.actors.scheme, &of.world.participants);
@@ -206,16 +259,7 @@ fn calibration(of: &Setup, rules: &[Rule], options: &Options) -> Setup {
         threshold: -1.0,
     });
     world.rules = refusing.chain(rules.iter().filter_map(fixed)).collect();
-    let rarest = rules
-        .iter()
-        .filter_map(|rule| rule.fmr)
-        .fold(0.001, f64::min)
-        .max(1e-9);
-    let affordable = (PAIRS.end() / world.actors.scheme.cost()).max(FEW_FALSE_MATCHES / rarest);
-    let pairs = (FALSE_MATCHES / rarest)
-        .clamp(*PAIRS.start(), *PAIRS.end())
-        .min(affordable)
-        .ceil() as u64;
+    let pairs = wanted_pairs(rules, &world.actors.scheme);
     let impostor = Impostor {
         label: "calibration".into(),
         limit: Some(pairs),

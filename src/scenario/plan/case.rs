@@ -20,6 +20,8 @@ pub struct Case {
     pub outline: CaseOutline,
     /// Until they are calibrated, rules with an `fmr` have a threshold of 0.
     pub(super) runs: BTreeMap<RunKind, Setup>,
+    /// Until `Strongest` has chosen, the run in which it will.
+    pub(super) rehearsal: Option<Setup>,
 }
 
 /// The eyes of one seed, with the records that the scenario's `Enrol` makes.
@@ -103,6 +105,7 @@ impl Case {
         };
         Ok(Self {
             outline,
+            rehearsal: None,
             runs: [(
                 RunKind::Main,
                 Setup {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::population::{Gallery, LoadOptions, Population, Synthetic, load};
 use crate::scenario::{Error, Eyes, Options};
 use crate::sim::fingerprint;
+use crate::template::Capture;
 
 /// Drawn only when something asks for them.
 const SYNTHETIC_PUBLIC_EYES: usize = 1000;
@@ -104,6 +105,18 @@ impl Source {
             )
         });
         notes.iter().cloned().chain(set_aside).collect()
+    }
+
+    /// Of the templates and responses that were loaded.
+    pub fn bytes(&self) -> usize {
+        let Self::Loaded { gallery, .. } = self else {
+            return 0;
+        };
+        let captures = gallery.eyes.iter().flat_map(|eye| &eye.captures);
+        let responses = |capture: &Capture| capture.response.as_deref().map_or(0, size_of_val);
+        captures
+            .map(|capture| gallery.geometry.bits() / 4 + responses(capture))
+            .sum()
     }
 
     /// Tells a replay whether loaded files have changed.

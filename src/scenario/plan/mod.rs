@@ -6,26 +6,29 @@
 mod calibrate;
 mod case;
 mod dry_run;
+mod estimate;
 mod eyes;
 mod rehearse;
+mod run;
 mod side_runs;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 pub(super) use case::{Case, participants, script};
 pub(super) use dry_run::refuse_idle_steps;
+pub use estimate::Estimate;
 pub(super) use eyes::Source;
+use run::Run;
 
-use super::execute::in_parallel;
 use super::language::validate;
-use super::outline::{CaseOutline, Collector, Outline, RunKind, Unit};
+use super::outline::{CaseOutline, Collector, Outline};
 use super::{Error, Options, Results, Scenario};
 use crate::mistake::Place;
 use crate::protocol::{Actor, Party};
 use crate::ron_text::terse;
 
-use crate::step::{Outcome, Setup, Work, written};
-use crate::world::{Narration, Watch};
+use crate::step::{Setup, Work, written};
 
 /// Over all seeds and populations.
 const MAX_SWEPT_RECORDS: usize = 50_000_000;
@@ -39,13 +42,8 @@ pub struct Plan {
     sources: Vec<Arc<Source>>,
     pub(crate) shows_real_templates: bool,
     work: f64,
-}
-
-/// A plan whose thresholds and strongest attacks are settled.
-pub(crate) struct Run {
-    pub outline: Outline,
-    /// In the order of the outline's cases and their runs.
-    setups: Vec<Setup>,
+    /// What loading and checking took.
+    planning_seconds: f64,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,6 +56,7 @@ struct NothingToTrace(Party);
 
 impl Plan {
     pub(super) fn new(scenario: &Scenario, options: &Options) -> Result<Self, Error> {
+        let start = Instant::now();
         let blame = |mistake| scenario.origin.blame(mistake);
         validate(scenario, &options.registry).map_err(blame)?;
         let sweep = &scenario.sweep;
@@ -107,8 +106,13 @@ impl Plan {
                             &options.registry,
                         )
                         .map_err(blame)?;
-                        calibrate::check_pairs(&scenario.all_rules(), case.main())
-                            .map_err(blame)?;
+                        let rules = scenario.all_rules();
+                        calibrate::check_pairs(&rules, case.main()).map_err(blame)?;
+                        work.add_beforehand(
+                            calibrate::work(&rules, case.main()),
+                            &Place::of("rules"),
+                        )
+                        .map_err(blame)?;
                         case.add_side_runs(scenario, options).map_err(blame)?;
                         cases.push(case);
                     }
@@ -128,7 +132,7 @@ impl Plan {
         {
             refuse_idle_steps(scenario, schemes, options)?.map_err(blame)?;
         }
-        let plan = Self {
+        let mut plan = Self {
             scenario: scenario.clone(),
             cases,
             notes,
@@ -136,9 +140,11 @@ impl Plan {
             sources,
             shows_real_templates: options.show_real_templates,
             work: work.total,
+            planning_seconds: 0.0,
         };
         // A scheme may suit the enrolled eyes, and not the public ones.
-        plan.rehearsals(options)?;
+        plan.add_rehearsals(options)?;
+        plan.planning_seconds = start.elapsed().as_secs_f64();
         Ok(plan)
     }
 
@@ -182,111 +188,34 @@ impl Plan {
         collector.finish()
     }
 
-    /// Sets the thresholds, and has `Strongest` choose.
-    pub(crate) fn settle(self, options: &Options) -> Result<Run, Error> {
-        let Self {
-            scenario,
-            cases,
-            notes,
-            inputs,
-            shows_real_templates,
-            ..
-        } = self.settled(options)?;
-        let (cases, runs): (_, Vec<_>) = cases
-            .into_iter()
-            .map(|case| (case.outline, case.runs))
-            .unzip();
+    /// Sets the thresholds.
+    pub(crate) fn settle(mut self, options: &Options) -> Result<Run, Error> {
+        self.calibrate(options)?;
         let outline = Outline {
-            scenario: scenario.anchored(),
-            cases,
-            notes,
-            inputs,
-            shows_real_templates,
+            scenario: self.scenario.anchored(),
+            cases: self.cases.iter().map(|case| case.outline.clone()).collect(),
+            notes: self.notes,
+            inputs: self.inputs,
+            shows_real_templates: self.shows_real_templates,
         };
         Ok(Run {
             outline,
-            setups: runs
-                .into_iter()
-                .flat_map(|runs| runs.into_values())
-                .collect(),
+            cases: self.cases,
         })
     }
 
-    /// The settled cases, each with the source of its eyes.
-    pub(super) fn into_cases(self, options: &Options) -> Result<Vec<(Case, Arc<Source>)>, Error> {
-        let Self { cases, sources, .. } = self.settled(options)?;
+    /// The cases, with their thresholds and strongest attacks, and each with the source of its eyes.
+    pub(super) fn into_cases(
+        mut self,
+        options: &Options,
+    ) -> Result<Vec<(Case, Arc<Source>)>, Error> {
+        self.calibrate(options)?;
+        rehearse::rehearse(&mut self.cases, options)?;
         let with_source = |case: Case| {
-            let source = sources[case.outline.population].clone();
+            let source = self.sources[case.outline.population].clone();
             (case, source)
         };
-        Ok(cases.into_iter().map(with_source).collect())
-    }
-
-    fn settled(mut self, options: &Options) -> Result<Self, Error> {
-        self.calibrate(options)?;
-        self.rehearse(options)?;
-        Ok(self)
-    }
-}
-
-impl Run {
-    /// Simulates the units for which `adjust` keeps a watch.
-    pub fn simulate(
-        self,
-        options: &Options,
-        adjust: &(dyn Fn(Unit, Watch) -> Option<Watch> + Sync),
-        sink: &mut dyn FnMut(Unit, Outcome) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let Self { outline, setups } = self;
-        let trace = tracing::enabled!(target: "irisilo::event", tracing::Level::DEBUG)
-            .then_some(&options.trace);
-        let watch = |unit: Unit| {
-            let may_picture = outline.cases[unit.case].is_synthetic || outline.shows_real_templates;
-            let watch = Watch {
-                sample: unit.slice == 0 && may_picture,
-                narration: (unit.number == 0).then_some(Narration::FirstRecord),
-                trace: trace.cloned(),
-                ..Watch::default()
-            };
-            adjust(
-                unit,
-                if unit.run == RunKind::Main {
-                    watch
-                } else {
-                    Watch::default()
-                },
-            )
-        };
-        // One thread keeps a trace in order.
-        let jobs = if trace.is_some() {
-            options.jobs.min(1)
-        } else {
-            options.jobs
-        };
-        let total = outline.units().filter_map(watch).count();
-        // A case's probes and models are freed as soon as its last slice is done.
-        let setups = setups
-            .into_iter()
-            .map(Arc::new)
-            .flat_map(|setup| std::iter::repeat_n(setup.clone(), setup.slices()));
-        let units = outline
-            .units()
-            .zip(setups)
-            .filter_map(|(unit, setup)| Some((unit, setup, watch(unit)?)));
-        let simulate = |(unit, setup, watch): (Unit, Arc<Setup>, Watch)| {
-            let _span = tracing::debug_span!(target: "irisilo::event", "simulation", case = unit.case, slice = unit.slice).entered();
-            Ok((unit, setup.simulate(unit.slice, &watch)?))
-        };
-        in_parallel(
-            "Simulating",
-            (units, total),
-            &Options {
-                jobs,
-                ..options.clone()
-            },
-            simulate,
-            |(unit, outcome)| sink(unit, outcome),
-        )
+        Ok(self.cases.into_iter().map(with_source).collect())
     }
 }
 

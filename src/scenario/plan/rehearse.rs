@@ -17,8 +17,8 @@ use crate::world::{Participants, Roster};
 type StandIns = (Population, Arc<PublicEyes>);
 
 impl Plan {
-    /// One for each case, or none if no step needs one.
-    pub(super) fn rehearsals(&self, options: &Options) -> Result<Vec<Setup>, Error> {
+    /// Gives each case its rehearsal, if a step needs one.
+    pub(super) fn add_rehearsals(&mut self, options: &Options) -> Result<(), Error> {
         let scenario = &self.scenario;
         let is_strongest = |step: &Step| step.get().is_rehearsed();
         let Some(last) = scenario.steps.iter().rposition(|step| {
@@ -26,7 +26,7 @@ impl Plan {
                 .into_iter()
                 .any(is_strongest)
         }) else {
-            return Ok(Vec::new());
+            return Ok(());
         };
         // An adaptive attack teaches those that follow it.
         let matters = |step: &Step| {
@@ -41,37 +41,31 @@ impl Plan {
         .only_for(matters);
         let mut script = script.expect("one of the steps is `Strongest`");
         script.attacks = Attacks::Rehearsed;
-        let (mut shared, mut setups) = (BTreeMap::new(), Vec::new());
-        for case in &self.cases {
+        let mut shared = BTreeMap::new();
+        for case in &mut self.cases {
             let stand_ins = shared.entry((case.outline.population, case.outline.seed));
             let stand_ins =
                 stand_ins.or_insert_with(|| self::stand_ins(&case.main().world.participants));
-            setups.push(
-                case.rehearsal(scenario, stand_ins, &script)
-                    .map_err(|mistake| scenario.origin.blame(mistake))?,
-            );
+            let rehearsal = case.on_stand_ins(scenario, stand_ins, &script);
+            case.rehearsal = Some(rehearsal.map_err(|mistake| scenario.origin.blame(mistake))?);
         }
-        Ok(setups)
+        Ok(())
     }
+}
 
-    pub(super) fn rehearse(&mut self, options: &Options) -> Result<(), Error> {
-        let setups = self.rehearsals(options)?;
-        let mut cases = self.cases.iter_mut();
-        in_order(
-            "Rehearsing",
-            setups,
-            options,
-            |setup| setup.simulate_all(),
-            |played| {
-                if let Some(main) = cases
-                    .next()
-                    .and_then(|case| case.runs.get_mut(&RunKind::Main))
-                {
-                    main.script.attacks = Attacks::Chosen(played.choices.into());
-                }
-            },
-        )
-    }
+/// Has `Strongest` choose in some calibrated cases.
+pub(super) fn rehearse<'a>(
+    cases: impl IntoIterator<Item = &'a mut Case>,
+    options: &Options,
+) -> Result<(), Error> {
+    let with_rehearsal = |case: &'a mut Case| Some((case.take_rehearsal()?, case));
+    in_order(
+        "Rehearsing",
+        cases.into_iter().filter_map(with_rehearsal).collect(),
+        options,
+        |(setup, case)| Ok((setup.simulate_all()?, case)),
+        |(played, case)| case.choose(played.choices),
+    )
 }
 
 /// No attack may have learned from its victims. Loaded public eyes are divided for that; of
@@ -89,7 +83,22 @@ fn stand_ins(participants: &Participants) -> StandIns {
 }
 
 impl Case {
-    fn rehearsal(
+    /// With the thresholds that calibration has set.
+    pub(super) fn take_rehearsal(&mut self) -> Option<Setup> {
+        let mut setup = self.rehearsal.take()?;
+        setup.world.rules = self.main().world.rules.clone();
+        Some(setup)
+    }
+
+    pub(super) fn choose(&mut self, choices: Vec<Choice>) {
+        let main = self
+            .runs
+            .get_mut(&RunKind::Main)
+            .expect("every case has a main run");
+        main.script.attacks = Attacks::Chosen(choices.into());
+    }
+
+    fn on_stand_ins(
         &self,
         scenario: &Scenario,
         (victims, teachers): &StandIns,

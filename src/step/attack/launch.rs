@@ -4,12 +4,56 @@ use std::cell::RefMut;
 use std::sync::Arc;
 
 use super::{AttackCounts, note_method};
-use crate::attacker::{Conclude, Continue, Forged, Plan, Presenter, Progress, Start};
+use crate::attacker::{Conclude, Continue, Forged, Plan, Presenter, Progress, Start, Tactic};
 use crate::protocol::{RecordId, Series};
 use crate::sim::fingerprint;
+use crate::step::Simulation;
+use crate::step::work::COMPARISON_SECONDS;
+use crate::stopwatch;
 use crate::world::{Trials, World};
 
+/// The most attempts in a sample. Offline ones may be made side by side, so a few would mislead.
+const SAMPLED_OFFLINE_ATTEMPTS: usize = 128;
+const SAMPLED_ADAPTIVE_ATTEMPTS: usize = 2;
+/// An attack that may take longer than this on a sample's few records isn't played there.
+const MAX_SAMPLED_SECONDS: f64 = 60.0;
+
 pub(super) async fn launch<'c>(
+    mut plan: Plan,
+    simulation: &Simulation<'_>,
+    counts: impl Fn() -> RefMut<'c, AttackCounts>,
+) {
+    let most = match is_adaptive(&plan) {
+        true => SAMPLED_ADAPTIVE_ATTEMPTS,
+        false => SAMPLED_OFFLINE_ATTEMPTS,
+    };
+    let portion = simulation.portion(plan.attempts, most);
+    plan.attempts = portion.count;
+    let seconds = rough_seconds(&plan, &simulation.world);
+    if simulation.is_sample && seconds > MAX_SAMPLED_SECONDS {
+        stopwatch::skip(seconds);
+    } else {
+        carry_out(plan, &simulation.world, counts).await;
+    }
+    portion.finish();
+}
+
+fn is_adaptive(plan: &Plan) -> bool {
+    plan.tactics
+        .iter()
+        .any(|(tactic, _)| tactic.attack.budget() > 0)
+}
+
+/// By the attacks' own account of their cost.
+fn rough_seconds(plan: &Plan, world: &World) -> f64 {
+    let geometry = world.scheme().setting().geometry;
+    let work = |(tactic, records): &(Tactic, Vec<RecordId>)| {
+        tactic.attack.cost(geometry) * records.len() as f64
+    };
+    plan.tactics.iter().map(work).sum::<f64>() * plan.attempts as f64 * COMPARISON_SECONDS
+}
+
+async fn carry_out<'c>(
     plan: Plan,
     world: &World<'_>,
     counts: impl Fn() -> RefMut<'c, AttackCounts>,
@@ -23,11 +67,7 @@ pub(super) async fn launch<'c>(
     for (tactic, _) in &plan.tactics {
         note_method(&mut counts().methods, tactic.name.clone());
     }
-    let (by, rounds) = match plan
-        .tactics
-        .iter()
-        .any(|(tactic, _)| tactic.attack.budget() > 0)
-    {
+    let (by, rounds) = match is_adaptive(&plan) {
         true => (Presenter::Querier, (0..plan.attempts).map(Some).collect()),
         false => (Presenter::Forger, vec![None]),
     };

@@ -4,6 +4,7 @@ mod choice;
 mod counts;
 mod key_search;
 mod launch;
+mod merit;
 mod records;
 mod rehearsal;
 mod strongest;
@@ -20,7 +21,7 @@ pub use records::{Broken, RecordOutcomes};
 use serde::{Deserialize, Serialize};
 
 use super::work::MESSAGE;
-use super::{Attacks, Checking, Kind, Play, Purpose, Reason, Simulation, Sizes, Step};
+use super::{Attacks, Checking, Kind, Play, Purpose, Reason, Simulation, Sizes, Step, Weights};
 use crate::attack::{self, Access, Method, Public, Registry, Strongest, Target, Wolf};
 use crate::attacker::{Ignored, Plan, Survey, Tactic};
 use crate::mistake::{Mistake, Place};
@@ -35,6 +36,10 @@ pub(super) const MAX_BUDGET: usize = 1_000_000;
 const MAX_FORGED_BITS: usize = 1 << 25;
 /// Past so many attempts, breeding as many wolves would cost more than the attack, and there is no `wolf_rate`.
 const MAX_WOLVES: usize = 100;
+
+/// The room, in templates, that a search or a contest takes for one record, and that one probe takes.
+const WORKING_TEMPLATES: f64 = 200.0;
+const TEMPLATES_PER_PROBE: f64 = 4.0;
 
 /// The attacker tries `attempts` forgeries on each record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,6 +107,17 @@ impl Play for Attack {
 
     fn work(&self, sizes: &Sizes, place: &Place) -> Result<f64, Mistake> {
         work(&self.method, self.attempts, sizes, place)
+    }
+
+    fn held_bytes(&self, weights: &Weights) -> f64 {
+        // Searches end by the time that they have asked about each bit.
+        let queries = self.budget(weights.registry).min(weights.bits) as f64;
+        let working = if queries > 0.0 || self.is_strongest() {
+            WORKING_TEMPLATES
+        } else {
+            0.0
+        };
+        weights.template * (working + self.attempts as f64 * TEMPLATES_PER_PROBE * (1.0 + queries))
     }
 
     fn adapt(&mut self, to: Purpose) {
@@ -177,7 +193,7 @@ impl Attack {
                 .then(|| simulation.label_number(&self.label)),
             ..self.plan(tactics, simulation)
         };
-        launch::launch(plan, world, counts).await;
+        launch::launch(plan, simulation, counts).await;
     }
 
     pub(crate) fn is_strongest(&self) -> bool {
@@ -254,7 +270,7 @@ fn most_attempts(attack: &dyn attack::Attack, scheme: &Scheme) -> usize {
     MAX_FORGED_BITS / (attack.drafts() * scheme.setting().geometry.bits())
 }
 
-/// For `Strongest`, that of the dearest attack which it might choose.
+/// For `Strongest`, that of the dearest attack which it might choose, and of trying all in the rehearsal.
 pub(super) fn work(
     method: &Method,
     attempts: usize,
@@ -265,8 +281,8 @@ pub(super) fn work(
     let applies = |attack: &Arc<dyn attack::Attack>| {
         attack.objection(&Access::total(scheme), scheme).is_none()
     };
-    let (possible, records): (Vec<_>, _) = match built(method, sizes.registry) {
-        Some(attack) => (vec![attack], sizes.records()),
+    let (possible, stand_ins): (Vec<_>, _) = match built(method, sizes.registry) {
+        Some(attack) => (vec![attack], 0),
         None => {
             let candidates = choice::candidates(budget(method, sizes.registry), sizes.registry);
             (
@@ -275,7 +291,7 @@ pub(super) fn work(
                     .map(|(_, attack)| attack)
                     .filter(|attack| !attack.is_outdone(scheme))
                     .collect(),
-                sizes.records() + rehearsal::RECORDS as f64,
+                Choice::stand_ins(scheme),
             )
         }
     };
@@ -294,7 +310,10 @@ pub(super) fn work(
     let cost = |attack: &Arc<dyn attack::Attack>| {
         attack.cost(geometry) + (attack.budget() + 1) as f64 * (sizes.trial() + MESSAGE)
     };
-    Ok(possible.iter().map(cost).fold(0.0, f64::max) * attempts as f64 * records)
+    let dearest = possible.iter().map(cost).fold(0.0, f64::max);
+    let rehearsed = (attempts.min(rehearsal::MAX_ATTEMPTS) * stand_ins) as f64;
+    Ok(dearest * attempts as f64 * sizes.records()
+        + possible.iter().map(cost).sum::<f64>() * rehearsed)
 }
 
 /// An attack that the scenario names, with all that the attacker knows.

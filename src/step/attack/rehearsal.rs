@@ -7,38 +7,54 @@ use std::cell::RefCell;
 
 use super::choice::{Candidate, candidates};
 use super::launch::launch;
+use super::merit::Merit;
 use super::{Attack, AttackCounts, Choice, most_attempts};
 use crate::attack::Access;
 use crate::attacker::{Briefing, Footing, Holdings, Survey, Tactic};
 use crate::mistake::Place;
 use crate::protocol::RecordId;
 use crate::step::Simulation;
+use crate::stopwatch::{self, Stopwatch};
 
 /// The records that stand in for the victims, and the share of them in a heat.
-pub(super) const RECORDS: usize = 256;
+const RECORDS: usize = 256;
 const HEAT_SHARE: usize = 8;
 const FEWEST_IN_HEAT: usize = 12;
 /// The stand-ins where enrolling or attacking one is dear.
 const DEAR_RECORDS: usize = 64;
 
 pub(super) const MAX_ATTEMPTS: usize = 16;
-/// So few hits may be luck, and count as none.
-const LUCKY_HITS: u64 = 2;
-/// How many standard errors a candidate must trail by to drop out after the heat.
-const CLEARLY_BEHIND: f64 = 3.0;
-
 struct Contest<'a> {
     step: &'a Attack,
     holdings: &'a Holdings,
     simulation: &'a Simulation<'a>,
 }
 
-/// Ordered by the share of records broken, and among equals by how near the scores came.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-struct Merit {
-    broken: f64,
-    /// The threshold less the mean score, in standard deviations.
-    nearness: f64,
+/// The records of one footing. In a sample, a few of them stand for all.
+struct Victims<'a> {
+    records: &'a [RecordId],
+    /// How many each stands for.
+    weight: f64,
+}
+
+/// How the entrant at some place did in its heat.
+#[derive(Clone, Copy)]
+struct Heat {
+    at: usize,
+    merit: Merit,
+    seconds: f64,
+}
+
+impl Victims<'_> {
+    fn in_final(&self) -> usize {
+        (self.records.len() as f64 * self.weight) as usize
+    }
+
+    fn in_heat(&self) -> usize {
+        (self.in_final() / HEAT_SHARE)
+            .max(FEWEST_IN_HEAT)
+            .min(self.in_final())
+    }
 }
 
 impl Choice {
@@ -157,7 +173,7 @@ impl Contest<'_> {
                 is_followed: false,
                 ..plan
             },
-            world,
+            self.simulation,
             || counts.borrow_mut(),
         )
         .await;
@@ -206,56 +222,75 @@ impl Contest<'_> {
         if entrants.len() == 1 {
             return entrants.remove(0);
         }
-        let heat = &records[..(records.len() / HEAT_SHARE)
-            .max(FEWEST_IN_HEAT)
-            .min(records.len())];
+        let world = &self.simulation.world;
+        let victims = Victims {
+            records,
+            weight: world.participants().roster.len() as f64 / world.records().count() as f64,
+        };
         let (mut heats, mut finals) = (Vec::new(), Vec::new());
         for (at, entrant) in entrants.iter().enumerate() {
-            let merit = self.merit(entrant, heat).await;
+            let heat = self.heat(at, entrant, &victims).await;
             // The first to break every record runs its final at once, and may leave nothing to beat.
-            if merit.broken == 1.0 && finals.is_empty() {
-                let merit = self.merit(entrant, records).await;
-                if merit.broken == 1.0 {
+            if heat.merit.broken == 1.0 && finals.is_empty() {
+                let merit = self.final_after(heat, entrant, &victims).await;
+                // What only just breaks a sample's few records, at one try, would miss some of all.
+                let has_one_try = self.step.attempts == 1 && entrant.tactic.attack.budget() == 0;
+                let is_doubtful = victims.weight > 1.0 && has_one_try && merit.is_marginal();
+                if merit.broken == 1.0 && !is_doubtful {
                     return entrant.clone();
                 }
                 finals.push((at, merit));
             } else {
-                heats.push((at, merit));
+                heats.push(heat);
             }
         }
-        let best = heats
+        let merits = heats
             .iter()
-            .chain(&finals)
-            .map(|(_, merit)| merit.broken)
-            .fold(0.0, f64::max);
+            .map(|heat| heat.merit)
+            .chain(finals.iter().map(|&(_, merit)| merit));
+        let best = merits.map(|merit| merit.broken).fold(0.0, f64::max);
         // Setting something aside is worth a final only if it changed the heat for the better.
-        let with_everything = |at: usize| {
-            heats
-                .iter()
-                .find(|(other, _)| *other == at % field.len())
-                .map(|(_, merit)| *merit)
+        let with_everything = |at: usize| heats.iter().find(|heat| heat.at == at % field.len());
+        let is_rival = |&&Heat { at, merit, .. }: &&Heat| {
+            !merit.is_clearly_behind(best, victims.in_heat())
+                && (at < field.len() || with_everything(at).is_none_or(|full| merit > full.merit))
         };
-        let is_rival = |&&(at, merit): &&(usize, Merit)| {
-            !merit.is_clearly_behind(best, heat.len())
-                && (at < field.len() || with_everything(at).is_none_or(|full| merit > full))
-        };
-        let rivals: Vec<(usize, Merit)> = heats.iter().filter(is_rival).copied().collect();
-        for &(at, merit) in &rivals {
-            let is_settled = heat.len() == records.len() || finals.len() + rivals.len() == 1;
-            finals.push((
-                at,
-                if is_settled {
-                    merit
-                } else {
-                    self.merit(&entrants[at], records).await
-                },
-            ));
+        let rivals: Vec<Heat> = heats.iter().filter(is_rival).copied().collect();
+        let is_settled = finals.len() + rivals.len() == 1;
+        for heat in rivals {
+            let merit = match is_settled {
+                true => heat.merit,
+                false => self.final_after(heat, &entrants[heat.at], &victims).await,
+            };
+            finals.push((heat.at, merit));
         }
         // The first of equals is the simplest.
         finals.sort_by_key(|&(at, _)| at);
         let better =
             |best: (usize, Merit), next: (usize, Merit)| if next.1 > best.1 { next } else { best };
         entrants.swap_remove(finals.into_iter().reduce(better).map_or(0, |(at, _)| at))
+    }
+
+    async fn heat(&self, at: usize, entrant: &Candidate, victims: &Victims<'_>) -> Heat {
+        let (stopwatch, played) = (
+            Stopwatch::start(),
+            victims.in_heat().min(victims.records.len()),
+        );
+        let merit = self.merit(entrant, &victims.records[..played]).await;
+        let seconds = stopwatch.seconds();
+        stopwatch.stands_for(victims.in_heat() as f64 / (played as f64 * victims.weight));
+        Heat { at, merit, seconds }
+    }
+
+    async fn final_after(&self, heat: Heat, entrant: &Candidate, victims: &Victims<'_>) -> Merit {
+        if victims.in_heat() < victims.records.len() {
+            return self.merit(entrant, victims.records).await;
+        }
+        // The heat has met every record that there is.
+        if victims.in_heat() < victims.in_final() {
+            stopwatch::skip(heat.seconds);
+        }
+        heat.merit
     }
 
     async fn merit(&self, candidate: &Candidate, records: &[RecordId]) -> Merit {
@@ -265,44 +300,11 @@ impl Contest<'_> {
             self.simulation,
         );
         let threshold = plan.rule.threshold;
-        launch(plan, world, || counts.borrow_mut()).await;
+        launch(plan, self.simulation, || counts.borrow_mut()).await;
         world
             .ask_attacker(&[], Briefing::Unlearn(self.holdings.lesson))
             .await;
         let rule = world.dispatcher().situation.rule;
         Merit::of(&counts.into_inner(), rule, threshold)
-    }
-}
-
-impl Merit {
-    fn of(counts: &AttackCounts, rule: usize, threshold: f64) -> Self {
-        let broken = counts.records.broken(rule).map_or(0.0, |found| {
-            let known = found.records - found.unknown;
-            let is_sure = found.broken > LUCKY_HITS || found.broken == known;
-            if is_sure {
-                found.broken as f64 / known.max(1) as f64
-            } else {
-                0.0
-            }
-        });
-        let scores = counts
-            .trials
-            .by_rule
-            .get(rule)
-            .and_then(|counts| Some((&counts.histogram, counts.score.get()?)));
-        let nearness = scores.map_or(f64::NEG_INFINITY, |(histogram, mean)| {
-            let squares: f64 = histogram
-                .occupied()
-                .map(|(score, count)| (score - mean) * (score - mean) * count as f64)
-                .sum();
-            (threshold - mean) / (squares / histogram.total() as f64).sqrt().max(1e-4)
-        });
-        Self { broken, nearness }
-    }
-
-    fn is_clearly_behind(self, best: f64, records: usize) -> bool {
-        let pooled = (self.broken + best) / 2.0;
-        best - self.broken
-            > CLEARLY_BEHIND * (2.0 * pooled * (1.0 - pooled) / records as f64).sqrt()
     }
 }

@@ -14,6 +14,7 @@ use super::genuine::log_in;
 use super::measured::Measure;
 use super::{
     Attack, Checking, Detail, Forget, Genuine, Kind, Measured, Play, Purpose, Simulation, Sizes,
+    Weights,
 };
 use crate::attack::{Method, Registry, Strongest};
 use crate::mistake::{Mistake, Place};
@@ -112,6 +113,10 @@ impl Play for Audit {
         Ok(groups as f64
             * (self.logins().work(sizes, place)? + self.attack().work(sizes, place)?)
             + sizes.enrolment())
+    }
+
+    fn held_bytes(&self, weights: &Weights) -> f64 {
+        weights.overheard() + self.attack().held_bytes(weights)
     }
 
     fn adapt(&mut self, to: Purpose) {

@@ -18,6 +18,7 @@ use crate::world::Who;
 
 /// Enough searches in a rehearsal for `Strongest` to learn what an overheard one is worth.
 const REHEARSED_SEARCHES: usize = 32;
+const SAMPLED_SEARCHES: usize = 1024;
 
 /// Captures, or with a `method` forgeries, each search the whole gallery.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -148,7 +149,8 @@ impl Identify {
             world.participants().pool(who, world.packing()),
             searches().next_play(),
         );
-        for batch in 0..pool.batches() {
+        let portion = simulation.portion(pool.batches(), pool.batch_from(SAMPLED_SEARCHES));
+        for batch in 0..portion.count {
             let (first, members) = pool.members(batch);
             SearchBatch {
                 probes: pool.batch(batch),
@@ -160,6 +162,7 @@ impl Identify {
             .await;
             world.dispatcher().situation.note_logins();
         }
+        portion.finish();
     }
 
     /// Forgeries that are made with no victim in mind, each tried on the whole gallery.

@@ -1,0 +1,54 @@
+//! Roughly what one simulation holds in memory.
+
+use super::{Setup, written};
+use crate::attack::Registry;
+
+/// A scheme may declare more than it takes to model it, as an ideal cipher does.
+const MAX_STORED_TEMPLATES: f64 = 64.0;
+/// A record is in its stores, in the ground truth and in a leak.
+const COPIES_OF_RECORD: f64 = 3.0;
+/// The probes of one request that have taken the stored form.
+const PREPARED_PROBES: f64 = 256.0;
+/// The counts of one piece for one request, and the most of all pieces.
+const COUNTS_BYTES: f64 = 3e5;
+const MAX_COUNTS_BYTES: f64 = 4e7;
+
+/// What the memory of a step depends on.
+pub struct Weights<'a> {
+    /// The bytes of one template, and of what is stored for one record.
+    pub(super) template: f64,
+    pub(super) stored: f64,
+    pub(super) bits: usize,
+    pub(super) registry: &'a Registry,
+}
+
+impl Weights<'_> {
+    /// Of what a tap keeps of one record's logins.
+    pub(super) fn overheard(&self) -> f64 {
+        9.0 * self.stored
+    }
+}
+
+impl Setup {
+    /// For a simulation of so many records, if the parties store `stored_bytes` for each.
+    pub fn bytes(&self, records: usize, stored_bytes: f64) -> f64 {
+        let scheme = &self.world.actors.scheme;
+        let (bits, pieces) = (scheme.setting().geometry.bits(), scheme.pieces() as f64);
+        let template = bits as f64 / 4.0;
+        let weights = Weights {
+            template,
+            stored: stored_bytes.clamp(template, MAX_STORED_TEMPLATES * template),
+            bits,
+            registry: self.script.registry(),
+        };
+        let steps = written(self.script.steps()).into_iter();
+        let held = steps
+            .map(|step| step.get().held_bytes(&weights))
+            .fold(0.0, f64::max);
+        // A piece takes a whole template's room, with the other bits masked.
+        let record = COPIES_OF_RECORD * weights.stored.max(pieces * template) + held;
+        records as f64 * record
+            + PREPARED_PROBES * weights.stored
+            + (pieces * COUNTS_BYTES).min(MAX_COUNTS_BYTES)
+    }
+}
