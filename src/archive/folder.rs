@@ -23,15 +23,6 @@ pub struct Folder {
     _made: Output,
 }
 
-/// What a folder holds, as far as it matters to one run.
-#[derive(PartialEq)]
-pub(super) enum Contents {
-    /// Nothing, or only work in progress.
-    NoResults,
-    /// Some or all files of that same run.
-    SameRun,
-}
-
 impl Folder {
     /// Makes the folder if it is missing. It is refused at once if another writer has it.
     pub fn claim(path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -67,8 +58,17 @@ impl Folder {
         Ok(())
     }
 
-    /// Writes every file in full before any is moved into place, in the order given.
+    /// Writes every file in full before any is moved into place, in the order given. A file that
+    /// the user has changed since an earlier try is never replaced.
     pub(super) fn publish(&self, files: &[(PathBuf, String)]) -> Result<(), Error> {
+        for (name, text) in files {
+            let path = self.path.join(name);
+            if fs::read(&path).is_ok_and(|found| found != text.as_bytes()) {
+                return Err(Error::at(&path)(
+                    "this file differs from what the run gives, and nothing is overwritten; once it is moved away, the same command resumes",
+                ));
+            }
+        }
         let (staging, parts) = (self.path.join(UNFINISHED), Output::new(Readers::Usual));
         let staged = |at: usize| staging.join(format!("{at}.{PART}"));
         let write = || {
@@ -103,17 +103,15 @@ impl Drop for Folder {
 }
 
 /// Refuses a folder in which writing this run would replace anything but the same run.
-pub(super) fn contents(path: &Path, planned: &Record) -> Result<Contents, Error> {
+pub(super) fn check_fits(path: &Path, planned: &Record) -> Result<(), Error> {
     let names = |path: &Path| {
         names(path).map_err(|error| Error::at(path)(format!("{error}; results need a folder")))
     };
     let is_own = |name: &OsString| name == JOURNAL || name == LOCK || is_part(name);
-    if names(path)?.iter().all(|name| name == UNFINISHED)
-        && names(&path.join(UNFINISHED))?.iter().all(is_own)
-    {
-        Ok(Contents::NoResults)
-    } else if Record::read(path).is_ok_and(|record| record.is_of(planned)) {
-        Ok(Contents::SameRun)
+    let holds_no_results = names(path)?.iter().all(|name| name == UNFINISHED)
+        && names(&path.join(UNFINISHED))?.iter().all(is_own);
+    if holds_no_results || Record::read(path).is_ok_and(|record| record.is_of(planned)) {
+        Ok(())
     } else {
         Err(Error::at(path)(
             "this folder holds other files, or another run, and nothing is overwritten; name a new or empty folder",

@@ -64,7 +64,7 @@ pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<Resul
         &outline.inputs,
         outline.shows_real_templates,
     );
-    folder::contents(out, &planned)?;
+    folder::check_fits(out, &planned)?;
     folder.guard(&planned)?;
     publish(
         journals.into_values().map(|(_, journal)| journal).collect(),

@@ -9,7 +9,6 @@ mod replay;
 use std::path::Path;
 use std::str::FromStr;
 
-use folder::Contents;
 pub use folder::Folder;
 use journal::{Header, Journal};
 pub use merge::{is_finished_shard, merge};
@@ -49,7 +48,7 @@ impl Destination {
 
     /// Whether [`new`](Self::new) would take a folder as it is now. Nothing is claimed.
     pub fn check(plan: &Plan, folder: &Path) -> Result<(), Error> {
-        folder::contents(folder, &planned(plan)).map(drop)
+        folder::check_fits(folder, &planned(plan))
     }
 
     /// Runs what an earlier try left undone, and writes the results.
@@ -60,8 +59,10 @@ impl Destination {
 
     /// Runs what is left undone of one shard, for [`merge`]. Returns how many simulations the shard has.
     pub fn run_shard(self, shard: Shard, options: &Options) -> Result<usize, Error> {
-        if folder::contents(&self.folder.path, &planned(&self.plan))? == Contents::SameRun {
-            return Err(Error::at(&self.folder.path)(
+        let path = std::path::absolute(&self.folder.path).map_err(Error::at(&self.folder.path))?;
+        let mut folders = path.ancestors().take(2);
+        if let Some(finished) = folders.find(|folder| Record::read(folder).is_ok()) {
+            return Err(Error::at(finished)(
                 "this folder holds the results of a whole run; give each shard a new folder of its own",
             ));
         }

@@ -228,6 +228,9 @@ impl AttackerKnowledge {
         part.token = exposure.token.or(part.token);
         if part.references.entry(version).or_default().absorb(exposure) {
             self.targets.remove(&record);
+            if origin == Origin::Observed {
+                self.prune_if_grown(record);
+            }
         }
     }
 
@@ -243,6 +246,7 @@ impl AttackerKnowledge {
         part.token = heard.token.or(part.token);
         part.probes.insert(ticket, heard);
         self.targets.remove(&record);
+        self.prune_if_grown(record);
     }
 
     pub fn file_queries(&mut self, record: RecordId, queries: Vec<Arc<PastQuery>>) {
@@ -252,7 +256,7 @@ impl AttackerKnowledge {
         self.targets.remove(&record);
     }
 
-    /// Drops what no view needs, while the new lesson is still empty.
+    /// Drops what no view needs.
     fn prune(&mut self) {
         let mut seen = Vec::new();
         self.unattributed.retain(|_, access| {
@@ -260,18 +264,25 @@ impl AttackerKnowledge {
             seen.push(*access);
             is_new
         });
+        for record in Vec::from_iter(self.records.keys().copied()) {
+            self.prune_if_grown(record);
+        }
+    }
+
+    /// Waiting until there is twice as much spreads the cost evenly.
+    fn prune_if_grown(&mut self, record: RecordId) {
         let size = |parts: &BTreeMap<Origin, Knowledge>| {
             parts
                 .values()
                 .map(|part| part.references.len() + part.probes.len())
                 .sum::<usize>()
         };
-        // Waiting until there is twice as much spreads the cost evenly.
-        let has_grown = |record: &RecordId| {
-            size(&self.records[record])
-                > 2 * self.pruned.get(record).map_or(KEPT, |&left| left.max(KEPT))
-        };
-        for record in Vec::from_iter(self.records.keys().copied().filter(has_grown)) {
+        if size(&self.records[&record])
+            > 2 * self
+                .pruned
+                .get(&record)
+                .map_or(KEPT, |&left| left.max(KEPT))
+        {
             self.prune_record(record);
             self.pruned.insert(record, size(&self.records[&record]));
             self.targets.remove(&record);
@@ -287,13 +298,18 @@ impl AttackerKnowledge {
             Needless::of(&knowledge, &self.config.scheme, record.0, own_token)
         });
         let mut earlier = BTreeMap::<Version, Exposure>::new();
-        let parts = self.records.entry(record).or_default();
+        let (under_way, parts) = (
+            Origin::Taught(self.lesson),
+            self.records.entry(record).or_default(),
+        );
         let last_token = parts
             .iter()
             .rfind(|(_, part)| part.token.is_some())
             .map(|(&origin, _)| origin);
         parts.retain(|&origin, part| {
             match origin {
+                // An attack that starts afresh has nothing else.
+                _ if origin == under_way => return true,
                 Origin::Observed => of_all.in_both(&of_observed).remove_from(part),
                 Origin::Taught(_) => of_all.remove_from(part),
             }

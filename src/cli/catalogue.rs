@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::{print, quoted, warn};
-use crate::disk::write_new;
+use crate::disk::{clean_up_on_interrupt, write_new};
 use crate::printable::shown;
 use crate::scenario::built_ins;
 
@@ -65,6 +65,7 @@ pub fn new(Args { file, from }: Args) -> Result<()> {
     if file.extension().is_none() {
         file.set_extension("ron");
     }
+    clean_up_on_interrupt()?;
     write_new(&file, &text)
         .with_context(|| format!("{} can't be made, and nothing is overwritten", shown(&file)))?;
     warn(&format!(

@@ -22,7 +22,7 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
     /// Check and estimate for one of so many shards
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     shards: u32,
     /// Estimate for so many threads [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]

@@ -1,6 +1,6 @@
 //! `irisilo explore`
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -8,7 +8,7 @@ use anyhow::{Context, ensure};
 use super::engine::Engine;
 use super::{Held, print, quoted};
 use crate::attack::Registry;
-use crate::disk::write_new;
+use crate::disk::{Draft, Output, Readers, clean_up_on_interrupt, write_new};
 use crate::printable::shown;
 use crate::report::plural;
 use crate::scenario::{Search, find};
@@ -39,13 +39,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
-    if let Some(out) = args.out.as_ref() {
-        ensure!(
-            !out.exists(),
-            "{} exists, and nothing is overwritten",
-            shown(out)
-        );
-    }
+    clean_up_on_interrupt()?;
+    let mut claimed = args.out.as_deref().map(claim).transpose()?;
     let options = args.engine.start(registry);
     for scenario in find(&args.scenario)? {
         let search = Search {
@@ -77,7 +72,7 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
             plural(found.steps() as u64, "step"),
             found.to_ron()
         ))?;
-        let path = save(&found.to_ron(), args.out.as_deref())
+        let path = save(&found.to_ron(), claimed.take())
             .context("the counterexample could not be saved")?;
         print(&format!(
             "To repeat the failure: irisilo run {}\n",
@@ -97,10 +92,41 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
     Ok(true)
 }
 
-fn save(text: &str, out: Option<&Path>) -> io::Result<PathBuf> {
+/// The file that `--out` names, which no other irisilo can take meanwhile.
+struct Claimed {
+    path: PathBuf,
+    output: Output,
+    draft: Draft,
+}
+
+fn claim(path: &Path) -> anyhow::Result<Claimed> {
+    let output = Output::new(Readers::Usual);
+    let draft = output.draft(path).with_context(|| shown(path))?;
+    ensure!(
+        !path.exists(),
+        "{} exists, and nothing is overwritten",
+        shown(path)
+    );
+    Ok(Claimed {
+        path: path.into(),
+        output,
+        draft,
+    })
+}
+
+/// Without `--out`, under the first free name.
+fn save(text: &str, claimed: Option<Claimed>) -> io::Result<PathBuf> {
+    if let Some(Claimed {
+        path,
+        output,
+        mut draft,
+    }) = claimed
+    {
+        draft.file.write_all(text.as_bytes())?;
+        return output.publish(draft).map(|()| path);
+    }
     let numbered = (2..).map(|copy| format!("counterexample-{copy}.ron").into());
-    let mut paths =
-        std::iter::once(out.unwrap_or(Path::new("counterexample.ron")).to_owned()).chain(numbered);
+    let mut paths = std::iter::once(PathBuf::from("counterexample.ron")).chain(numbered);
     let made = paths.find_map(|path| match write_new(&path, text) {
         Err(error)
             if matches!(

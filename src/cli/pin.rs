@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use super::engine::Engine;
 use super::{Held, print};
 use crate::attack::Registry;
-use crate::disk::{Output, Readers};
+use crate::disk::{Output, Readers, clean_up_on_interrupt};
 use crate::printable::shown;
 use crate::report::table;
 use crate::scenario::{Expectation, Scenario, find};
@@ -48,6 +48,7 @@ pub fn run(args: Args, registry: Registry) -> anyhow::Result<Held> {
             .retain(|expectation| !matches!(expectation, Expectation::Digest(_)));
         scenarios.push((unpinned.plan(&options)?, scenario));
     }
+    clean_up_on_interrupt()?;
     for (plan, scenario) in scenarios {
         let (results, name) = (plan.run(&options)?, shown(scenario.name()));
         held &= results.passed;

@@ -38,6 +38,7 @@ mod scheme;
 mod server;
 mod session;
 mod sights;
+mod sparse;
 mod storage;
 mod store;
 mod tally;

@@ -1,9 +1,11 @@
 //! What parties keep of a record, and what that shows.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::sparse::SparseBits;
 use super::{Exposure, Opaque, Party};
 use crate::random::Random;
 use crate::sim::fingerprint;
@@ -99,7 +101,7 @@ pub struct Holding {
 /// The bits of a template that belong to one piece.
 #[derive(Debug)]
 pub struct Positions {
-    bits: Bits,
+    bits: SparseBits,
     /// How many there are, alone and with padding.
     sizes: [usize; 2],
     fingerprint: u64,
@@ -151,13 +153,13 @@ impl Positions {
         Arc::new(Self {
             sizes: [bits.count_ones(), padded_size],
             fingerprint: fingerprint(&bits),
-            bits,
+            bits: SparseBits::new(bits),
         })
     }
 
     /// A 1 for each bit of the piece.
-    pub fn bits(&self) -> &Bits {
-        &self.bits
+    pub fn bits(&self) -> Cow<'_, Bits> {
+        self.bits.get()
     }
 
     pub(super) fn size(&self, padded: bool) -> usize {

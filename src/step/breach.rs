@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Checking, Leak, Play, Simulation, Store, Tap, Weights};
+use super::{Checking, Leak, Play, Simulation, Store, Tap};
 use crate::mistake::{Mistake, Place};
 use crate::protocol::Party;
 use crate::ron_text::quoted_names;
@@ -71,10 +71,6 @@ impl Play for Breach {
 
     fn parties(&self) -> Vec<(&'static str, Party)> {
         self.of.iter().map(|&party| ("of", party)).collect()
-    }
-
-    fn held_bytes(&self, weights: &Weights) -> f64 {
-        weights.overheard()
     }
 
     async fn play(&self, simulation: &Simulation<'_>, place: &Place) {

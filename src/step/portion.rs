@@ -12,10 +12,16 @@ pub(super) struct Portion {
 }
 
 impl Simulation<'_> {
-    /// All of a loop, or in a sample at most `most` turns of it.
+    /// All of a loop, or in a sample at most `most` turns of it. While other steps run alongside,
+    /// the time is theirs too and says nothing of one turn, so then all are played.
     pub(super) fn portion(&self, all: usize, most: usize) -> Portion {
+        let is_alone = self.world.dispatcher().background_steps == 0;
         Portion {
-            count: if self.is_sample { all.min(most) } else { all },
+            count: if self.is_sample && is_alone {
+                all.min(most)
+            } else {
+                all
+            },
             all,
             stopwatch: Stopwatch::start(),
         }

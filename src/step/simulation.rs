@@ -192,9 +192,14 @@ impl Setup {
         )
     }
 
-    /// Runs the first few records, with long loops cut short. A `Stopwatch` tells what they would have taken.
+    /// Runs a few records from the middle, with long loops cut short. A `Stopwatch` tells what they would have taken.
     pub fn sample(&self, records: usize) -> Result<Played, Breakdown> {
-        self.play(0..records as u32, &Watch::default(), true)
+        let first = (self.world.participants.roster.len() - records) / 2;
+        self.play(
+            first as u32..(first + records) as u32,
+            &Watch::default(),
+            true,
+        )
     }
 
     fn play(

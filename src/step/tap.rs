@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checking, Play, Simulation, Weights};
+use super::{Checking, Play, Simulation};
 use crate::attacker::Briefing;
 use crate::mistake::{Mistake, Place};
 use crate::protocol::{Actor, Party};
@@ -22,10 +22,6 @@ impl Play for Tap {
 
     fn parties(&self) -> Vec<(&'static str, Party)> {
         vec![("on", self.on)]
-    }
-
-    fn held_bytes(&self, weights: &Weights) -> f64 {
-        weights.overheard()
     }
 
     async fn play(&self, simulation: &Simulation<'_>, _: &Place) {

@@ -170,9 +170,7 @@ fn racing_itself_loses_and_mixes_nothing() {
                 "{:?}: {statuses:?}",
                 trial.args
             );
-            let mut now = tree(trial.here());
-            // A counterexample whose name was taken meanwhile is saved under another.
-            now.retain(|path, _| !path.to_string_lossy().starts_with("counterexample-"));
+            let now = tree(trial.here());
             assert!(now == trial.after, "{:?}: {:?}", trial.args, now.keys());
         }
     }
@@ -198,18 +196,35 @@ fn a_second_writer_is_refused_before_the_first_has_written_anything() {
 fn a_shard_or_a_group_is_not_written_into_a_finished_run() {
     let trial = Trial::all().next().unwrap();
     for (line, cause) in [
-        ("run mine.ron --shard 0/2", "a whole run"),
-        ("run mine.ron other.ron", "a single run"),
+        ("run mine.ron --shard 0/2 --out made/out", "a whole run"),
+        ("run mine.ron --shard 0/2 --out made/out/0", "a whole run"),
+        ("run mine.ron other.ron --out made/out", "a single run"),
     ] {
-        let refused = irisilo(
-            trial.here(),
-            &Vec::from_iter(line.split(' ').chain(["--out", "made/out"])),
-        );
+        let refused = irisilo(trial.here(), &Vec::from_iter(line.split(' ')));
         assert!(
             refused.status == 2 && refused.err.contains(cause),
             "{refused:?}"
         );
     }
+    assert!(tree(trial.here()) == trial.after);
+}
+
+#[test]
+fn running_again_replaces_no_file_that_the_user_has_changed() {
+    let trial = Trial::all().next().unwrap();
+    let (edited, again) = (
+        trial.here().join("made/out/results.csv"),
+        ["run", "mine.ron", "--out", "made/out"],
+    );
+    std::fs::write(&edited, "my notes").unwrap();
+    let refused = irisilo(trial.here(), &again);
+    assert!(
+        refused.status == 2 && refused.err.contains("results.csv: this file differs"),
+        "{refused:?}"
+    );
+    assert_eq!(std::fs::read_to_string(&edited).unwrap(), "my notes");
+    std::fs::remove_file(&edited).unwrap();
+    assert_eq!(irisilo(trial.here(), &again).status, 0);
     assert!(tree(trial.here()) == trial.after);
 }
 

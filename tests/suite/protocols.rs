@@ -198,3 +198,22 @@ fn what_a_protocol_cannot_do_is_refused_with_the_way_out() {
         assert!(error.contains(way_out), "{error}");
     }
 }
+
+#[test]
+fn pieces_of_a_few_bits_score_and_leak_as_the_whole_does() {
+    let results = run(
+        r#"population: Synthetic(eyes: 6, captures: 2, public_eyes: 0), rules: [Rule(threshold: 0.42)],
+        schemes: [Whole(), Split(division: RDispersion, silos: 300), Split(division: ZDispersion, silos: 300, blind: true),
+            Split(division: Grid(rows: 8), silos: 1024, matching: Central)],
+        steps: [Enrol(), Impostor(label: "i"), Leak(from: AllSilos), Attack(label: "a", method: Occlusion())]"#,
+    );
+    for scheme in 1..4 {
+        for label in ["i", "a"] {
+            let [whole, split] = [0, scheme].map(|scheme| results.row(scheme, label).unwrap());
+            assert!(
+                crate::harness::same_scores(whole, split),
+                "{scheme} {label}"
+            );
+        }
+    }
+}

@@ -1,10 +1,12 @@
 //! A template's bits, dealt out as they are.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Division, Padding, Split};
 use crate::protocol::ring_keys::RingKeys;
+use crate::protocol::sparse::{SparseBits, are_few};
 use crate::protocol::{Coverage, Exposure, Layout, Opaque, Party, Piece, Positions, Storage};
 use crate::random::{Random, stream};
 use crate::template::{Bits, Geometry, Reference, Template};
@@ -21,8 +23,47 @@ pub(super) struct Pieces {
 /// The contents of a piece.
 #[derive(Hash)]
 pub(super) struct Part {
-    pub reference: Reference,
+    held: Held,
     pub keys: Option<RingKeys>,
+}
+
+#[derive(Hash)]
+enum Held {
+    Many(Reference),
+    Few {
+        geometry: Geometry,
+        code: SparseBits,
+        mask: SparseBits,
+    },
+}
+
+impl Part {
+    fn new(template: Template, keys: Option<RingKeys>) -> Self {
+        let held = match are_few(template.mask()) {
+            true => Held::Few {
+                geometry: template.geometry(),
+                code: SparseBits::new(template.code().clone()),
+                mask: SparseBits::new(template.mask().clone()),
+            },
+            false => Held::Many(Reference::new(template)),
+        };
+        Self { held, keys }
+    }
+
+    pub fn reference(&self) -> Cow<'_, Reference> {
+        match &self.held {
+            Held::Many(reference) => Cow::Borrowed(reference),
+            Held::Few {
+                geometry,
+                code,
+                mask,
+            } => Cow::Owned(Reference::new(Template::new(
+                *geometry,
+                code.get().into_owned(),
+                mask.get().into_owned(),
+            ))),
+        }
+    }
 }
 
 /// What one silo is shown of some probes. It shares the whole batch to save copying; only the bits
@@ -52,7 +93,7 @@ impl Pieces {
     pub fn window(&self, probes: &Arc<Batch>, positions: &Arc<Positions>) -> Window {
         let probes = match self.split.padding {
             Padding::Probe => probes.clone(),
-            Padding::Reference => probes.restricted(positions.bits()),
+            Padding::Reference => probes.restricted(&positions.bits()),
         };
         Window {
             probes,
@@ -81,11 +122,11 @@ impl Pieces {
         keys: Option<RingKeys>,
     ) -> Piece {
         let padded = self.split.padding == Padding::Reference;
-        let reference = Reference::new(template.restricted(&self.reach(positions, padded)));
+        let part = Part::new(template.restricted(&self.reach(positions, padded)), keys);
         let bytes = positions.size(padded).div_ceil(4) as u64 + keys.map_or(0, |_| RingKeys::BYTES);
         Piece {
             positions: Some(positions.clone()),
-            ..Piece::new(Part { reference, keys }, bytes)
+            ..Piece::new(part, bytes)
         }
     }
 
@@ -103,9 +144,9 @@ impl Pieces {
 
     fn reach(&self, positions: &Positions, padded: bool) -> Bits {
         if padded {
-            self.pad(positions.bits())
+            self.pad(&positions.bits())
         } else {
-            positions.bits().clone()
+            positions.bits().into_owned()
         }
     }
 
@@ -121,9 +162,9 @@ impl Pieces {
             let Some(positions) = exposure.positions_of(piece) else {
                 continue;
             };
-            seen = &seen | positions.bits();
+            seen = &seen | &positions.bits();
             if piece >= zero_silos {
-                ones = &ones | positions.bits();
+                ones = &ones | &positions.bits();
             }
             unseen[usize::from(piece >= zero_silos)] -= 1;
         }
@@ -203,7 +244,7 @@ impl Storage for Pieces {
             .map_or(exposure.positions_of(piece), |layout| layout.get(piece))?;
         let reach = self.reach(positions, self.split.padding == Padding::Reference);
         Some(Coverage {
-            positions: positions.bits().clone(),
+            positions: positions.bits().into_owned(),
             reach,
         })
     }
@@ -211,7 +252,8 @@ impl Storage for Pieces {
     fn join(&self, exposure: &Exposure) -> Clue {
         let mut clue = Clue::nothing(self.geometry);
         for piece in exposure.pieces.values() {
-            let template = piece.contents.get::<Part>().reference.template();
+            let reference = piece.contents.get::<Part>().reference();
+            let template = reference.template();
             let held = self.reach(positions(piece), self.split.padding == Padding::Reference);
             clue.bits = clue.bits.over(template);
             clue.occluded = &clue.occluded | &(&held & &!template.mask());

@@ -260,9 +260,9 @@ impl Counting {
         piece: usize,
         window: &Window,
     ) -> Option<Counts> {
-        let Part { reference, keys } = turn.holding(claim)?.piece(piece)?.contents.get();
-        let mut counts = reference.count(window.probes.laid_out());
-        if let Some(keys) = keys {
+        let part: &Part = turn.holding(claim)?.piece(piece)?.contents.get();
+        let mut counts = part.reference().count(window.probes.laid_out());
+        if let Some(keys) = part.keys {
             counts = keys.blind(&counts, turn.nonce(), claim);
         }
         let Some(falsehood) = turn.falsehood(claim) else {

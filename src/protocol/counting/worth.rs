@@ -55,7 +55,7 @@ impl Pieces {
         let shown = |silo: usize| {
             let stored = self
                 .held_by(silo)
-                .fold(Bits::zeros(bits), |all, piece| &all | layout[piece].bits());
+                .fold(Bits::zeros(bits), |all, piece| &all | &layout[piece].bits());
             [self.pad(&stored), stored]
         };
         let (mut left, mut order) = (
