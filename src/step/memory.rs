@@ -9,6 +9,8 @@ const MAX_STORED_TEMPLATES: f64 = 64.0;
 const COPIES_OF_RECORD: f64 = 2.0;
 /// Of more leaks or logins of one record, the attacker drops the older.
 const MAX_HISTORY: f64 = 64.0;
+/// What a tap keeps of one record's logins, in probes of the stored form.
+const OVERHEARD_COPIES: f64 = 9.0;
 /// The probes of one request that have taken the stored form.
 const PREPARED_PROBES: f64 = 256.0;
 /// The counts of one piece for one request, and the most of all pieces.
@@ -22,7 +24,9 @@ const SMALL_PIECE_BYTES: f64 = 200.0;
 pub struct Weights<'a> {
     /// The bytes of one template, and of what is stored for one record.
     pub(super) template: f64,
-    pub(super) stored: f64,
+    stored: f64,
+    /// The forms in which one probe travels: one, or one for each shift.
+    views: f64,
     pub(super) bits: usize,
     pub(super) registry: &'a Registry,
 }
@@ -30,7 +34,7 @@ pub struct Weights<'a> {
 impl Weights<'_> {
     /// Of what a tap keeps of one record's logins.
     pub(super) fn overheard(&self) -> f64 {
-        9.0 * self.stored
+        OVERHEARD_COPIES * self.views * self.stored
     }
 }
 
@@ -43,6 +47,7 @@ impl Setup {
         let weights = Weights {
             template,
             stored: stored_bytes.clamp(template, MAX_STORED_TEMPLATES * template),
+            views: (2 * (scheme.setting().max_shift - scheme.rolling()) + 1) as f64,
             bits,
             registry: self.script.registry(),
         };
