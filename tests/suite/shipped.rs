@@ -24,12 +24,20 @@ pub fn scaled_down(mut scenario: Scenario, eyes: usize) -> Scenario {
             model.public_eyes = Some(model.public_eyes.unwrap_or(usize::MAX).min(2 * eyes));
         }
     }
-    if scenario.schemes.len() > MANY_SCHEMES {
-        scenario.schemes = scenario.schemes.into_iter().step_by(5).take(4).collect();
-    }
+
     scenario
         .expect
         .retain(|expectation| matches!(expectation, Expectation::Violation { .. }));
+    if scenario.schemes.len() > MANY_SCHEMES {
+        // Every eighth stays, and any without which a step would apply to no scheme.
+        for at in (0..scenario.schemes.len()).rev().filter(|at| at % 8 != 2) {
+            let mut fewer = scenario.clone();
+            fewer.schemes.remove(at);
+            if fewer.plan(&Options::default()).is_ok() {
+                scenario = fewer;
+            }
+        }
+    }
     scenario
 }
 

@@ -47,7 +47,7 @@ const SCENARIO: &str = r#"Scenario(
     title: "Losing half of the bits is no protection",
     population: Synthetic(eyes: 24, captures: 3, public_eyes: 24),
     schemes: [Custom(name: "fold rows", then: Split(division: Block, silos: 2))],
-    rules: [Rule(metric: Hamming, fmr: 0.01)],
+    rules: [Rule(fmr: 0.01)],
     steps: [Enrol(), Genuine(label: "genuine"), Leak(from: AllSilos), Attack(label: "inverted", method: Invert(guesses: 500))],
     expect: [Rate(label: "genuine", at_least: 0.5), Rate(label: "inverted", at_least: 0.9)],
 )"#;
